@@ -1,0 +1,27 @@
+"""English-Chinese neural machine translation. Start with `Translator.load()`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+# A wheel has model.py, the two scripts and the sample inside this package; a checkout has them
+# beside it. Either way they import as `enzh.model` and so on, and never shadow a user's files.
+PACKAGE = Path(__file__).parent
+SAMPLE = PACKAGE / "corpus_sample"
+if not (PACKAGE / "model.py").exists():
+    SAMPLE = PACKAGE.parent / "corpus" / "sample"
+    __path__.append(str(PACKAGE.parent))
+
+if TYPE_CHECKING:
+    from enzh.errors import UserError
+    from enzh.translator import Translation, Translator
+
+__all__ = ["Translation", "Translator", "UserError"]
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that preprocessing does not wait for torch."""
+    if name not in __all__:
+        raise AttributeError(name)
+    from enzh import translator
+
+    return getattr(translator, name)

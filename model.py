@@ -1,0 +1,311 @@
+"""The two networks: a BiGRU Seq2Seq with bilinear attention, and a Transformer.
+
+Shapes: B sentences, S source positions, T target positions, C channels, H heads, V tokens.
+In a beam search the decoder has N = B * K rows: K hypotheses for each sentence, side by side.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import cast
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
+
+PAD, BOS, EOS, UNK = 0, 1, 2, 3
+MAX_POSITIONS = 2048
+
+
+@dataclass(frozen=True)
+class Config:
+    vocab_size: int
+    arch: str = "transformer"  # or "gru"
+    width: int = 256
+    encoder_layers: int = 3
+    decoder_layers: int = 2
+    dropout: float = 0.1
+    embeddings: str = "tied"  # one table for source, target and output; or "untied"
+    # The Transformer alone:
+    heads: int = 4
+    feed_forward: int = 768
+    norm: str = "pre"  # or "post"
+
+
+@dataclass
+class State:
+    """What the decoder knows: the encoded source, and what it has written so far."""
+
+    padding: Tensor  # (B, S), true where the source is padding
+    source: list[Tensor]  # each (B, ...): a sentence's hypotheses share one copy
+    target: list[Tensor]  # each (N, ...): recurrent states, or cached keys and values
+    position: int = 0
+
+    def reorder(self, hypotheses: Tensor, sentences: Tensor | None = None) -> None:
+        """Continue from these hypotheses, and of the sentences keep only these."""
+        self.target = [x.index_select(0, hypotheses) for x in self.target]
+        if sentences is not None:
+            self.padding = self.padding[sentences]
+            self.source = [x.index_select(0, sentences) for x in self.source]
+
+
+@cache
+def dropout_mask(rate: float, dtype: torch.dtype) -> Tensor:
+    noise = torch.rand(2**22, generator=torch.Generator().manual_seed(0))
+    return ((noise >= rate) / (1 - rate)).to(dtype)
+
+
+class Dropout(nn.Dropout):
+    """A CPU draws random numbers slowly, so use a random slice of one long mask, drawn once."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not self.training or self.p == 0:
+            return x
+        if not x.is_cpu or x.numel() > 2**21:
+            return super().forward(x)
+        start = int(torch.randint(2**21, ()))
+        return x * dropout_mask(self.p, x.dtype)[start : start + x.numel()].view(x.shape)
+
+
+class Network(nn.Module, ABC):
+    """What the trainer and the beam search see of either network."""
+
+    def __init__(self, config: Config) -> None:
+        super().__init__()
+        self.config = config
+        self.source_embedding = nn.Embedding(config.vocab_size, config.width)
+        self.target_embedding = nn.Embedding(config.vocab_size, config.width)
+        self.output = nn.Linear(config.width, config.vocab_size, bias=False)
+        self.dropout = Dropout(config.dropout)
+        for table in (self.source_embedding, self.target_embedding, self.output):
+            nn.init.normal_(table.weight, std=0.5 * config.width**-0.5)
+        if config.embeddings == "tied":
+            self.source_embedding.weight = self.target_embedding.weight = self.output.weight
+
+    def embed(self, table: nn.Embedding, tokens: Tensor) -> Tensor:
+        x = table(tokens) * math.sqrt(self.config.width)
+        # Starting in bf16 keeps every layer in it, which saves a CPU two conversions at each.
+        return x.bfloat16() if torch.is_autocast_enabled("cpu") else x
+
+    @abstractmethod
+    def encode(self, source: Tensor, lengths: Tensor | None = None) -> State:
+        """Read source (B, S). Its lengths, on the CPU and longest first, save a wait for a GPU."""
+
+    @abstractmethod
+    def decode(self, target: Tensor, state: State) -> Tensor:
+        """Read the next target tokens (N, T), advance the state, and return features (N, T, C)."""
+
+    def step(self, tokens: Tensor, state: State) -> Tensor:
+        """Read one token (N,) and return the logits (N, V) of the next."""
+        return self.output(self.decode(tokens[:, None], state)[:, 0])
+
+    def forward(
+        self,
+        source: Tensor,
+        target: Tensor,
+        lengths: Tensor | None = None,
+        positions: Tensor | None = None,
+    ) -> Tensor:
+        """Return logits (B, T, V), or (P, V) for P positions of the flattened target."""
+        features = self.decode(target, self.encode(source, lengths))
+        if positions is not None:  # the output layer is the dearest: spend none of it on padding
+            features = features.flatten(0, 1).index_select(0, positions)
+        return self.output(features)
+
+
+# Seq2Seq: Luong, Pham and Manning (2015), with their "general" attention.
+
+
+class BilinearAttention(nn.Module):
+    """Scores decoder state s against encoder state h as s · W h."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.key = nn.Linear(width, width, bias=False)  # W h is computed once, by the encoder
+
+    def forward(self, states: Tensor, keys: Tensor, memory: Tensor, padding: Tensor) -> Tensor:
+        queries = states.reshape(len(keys), -1, keys.size(-1))  # (B, K * T, C)
+        scores = queries @ keys.mT / math.sqrt(keys.size(-1))  # (B, K * T, S)
+        scores = scores.masked_fill(padding[:, None], -math.inf)  # not in place: keep the result
+        return (scores.softmax(-1) @ memory).view(states.shape)  # (N, T, C)
+
+
+class Seq2Seq(Network):
+    def __init__(self, config: Config) -> None:
+        super().__init__(config)
+        width = config.width
+        self.encoder = nn.GRU(
+            width, width, config.encoder_layers, batch_first=True, bidirectional=True
+        )
+        self.encoder_norm = nn.LayerNorm(width)
+        self.bridge = nn.Linear(2 * width, config.decoder_layers * width)
+        self.decoder = nn.GRU(width, width, config.decoder_layers, batch_first=True)
+        self.attention = BilinearAttention(width)
+        self.combine = nn.Linear(2 * width, width)
+        self.decoder_norm = nn.LayerNorm(width)
+
+    def encode(self, source: Tensor, lengths: Tensor | None = None) -> State:
+        padding, is_sorted = source == PAD, lengths is not None
+        if lengths is None:
+            lengths = (~padding).sum(1).cpu()  # packing takes its lengths on the CPU
+        x = self.dropout(self.embed(self.source_embedding, source))  # (B, S, C)
+        # Packed, the backward GRU starts at each sentence's last word, not at its padding.
+        packed = pack_padded_sequence(x, lengths, batch_first=True, enforce_sorted=is_sorted)
+        packed, final = self.encoder(packed)  # final: (2 * layers, B, C)
+        states, _ = pad_packed_sequence(packed, batch_first=True, total_length=source.size(1))
+        rightward, leftward = states.chunk(2, dim=-1)
+        memory = self.dropout(self.encoder_norm(rightward + leftward + x))  # (B, S, C)
+        start = self.bridge(torch.cat([final[-2], final[-1]], dim=-1)).tanh()
+        start = start.view(len(source), -1, self.config.width)  # (B, layers, C)
+        return State(padding, [self.attention.key(memory), memory], [start])
+
+    def decode(self, target: Tensor, state: State) -> Tensor:
+        x = self.dropout(self.embed(self.target_embedding, target))  # (N, T, C)
+        states, hidden = self.decoder(x, state.target[0].transpose(0, 1).contiguous())
+        state.target = [hidden.transpose(0, 1)]
+        context = self.attention(states, *state.source, state.padding)
+        combined = self.combine(self.dropout(torch.cat([states, context], dim=-1))).tanh()
+        return self.dropout(self.decoder_norm(combined))
+
+
+# Transformer: Vaswani et al. (2017).
+
+
+def sinusoids(length: int, width: int) -> Tensor:
+    """The position table (length, C): sines in even channels, cosines in odd ones."""
+    angles = torch.arange(length)[:, None] / 10_000 ** (torch.arange(0, width, 2) / width)
+    return torch.stack([angles.sin(), angles.cos()], dim=-1).flatten(1)
+
+
+def attend(queries: Tensor, keys: Tensor, values: Tensor, hidden: Tensor | None) -> Tensor:
+    """Scaled dot-product attention over (B, H, length, C / H). `hidden` keys get no weight."""
+    if queries.is_cuda:  # the fused kernel; on a CPU the lines below are faster
+        visible = None if hidden is None else ~hidden
+        return F.scaled_dot_product_attention(queries, keys, values, visible)
+    scores = queries @ keys.mT / math.sqrt(keys.size(-1))  # (B, H, queries, keys)
+    if hidden is not None:
+        scores = scores.masked_fill(hidden, -math.inf)
+    return scores.softmax(-1) @ values
+
+
+class MultiHeadAttention(nn.Module):
+    def __init__(self, config: Config) -> None:
+        super().__init__()
+        self.heads = config.heads
+        self.query = nn.Linear(config.width, config.width, bias=False)
+        self.key_value = nn.Linear(config.width, 2 * config.width, bias=False)
+        self.out = nn.Linear(config.width, config.width, bias=False)
+        nn.init.zeros_(self.out.weight)  # each block starts as the identity, in either norm
+
+    def remember(self, x: Tensor) -> Tensor:
+        """Project x (B, S, C) to its keys and values, (B, 2, H, S, C / H)."""
+        return self.key_value(x).unflatten(-1, (2, self.heads, -1)).permute(0, 2, 3, 1, 4)
+
+    def forward(self, x: Tensor, memory: Tensor, hidden: Tensor | None) -> Tensor:
+        keys, values = memory.unbind(1)
+        # Hypotheses that share a source become further queries of it: (B, H, K * T, C / H).
+        queries = self.query(x).view(len(keys), -1, self.heads, keys.size(-1)).transpose(1, 2)
+        return self.out(attend(queries, keys, values, hidden).transpose(1, 2).reshape(x.shape))
+
+
+class FeedForward(nn.Module):
+    def __init__(self, config: Config) -> None:
+        super().__init__()
+        self.up = nn.Linear(config.width, config.feed_forward, bias=False)
+        self.down = nn.Linear(config.feed_forward, config.width, bias=False)
+        nn.init.zeros_(self.down.weight)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.down(self.up(x).relu())
+
+
+class Residual(nn.Module):
+    """Adds a sublayer's output to its input, normalising before the one or after the sum."""
+
+    def __init__(self, config: Config) -> None:
+        super().__init__()
+        self.pre_norm = config.norm == "pre"
+        self.norm = nn.LayerNorm(config.width)
+        self.dropout = Dropout(config.dropout)
+
+    def forward(self, x: Tensor, sublayer: Callable[[Tensor], Tensor]) -> Tensor:
+        if self.pre_norm:
+            return x + self.dropout(sublayer(self.norm(x)))
+        return self.norm(x + self.dropout(sublayer(x)))
+
+
+class EncoderLayer(nn.Module):
+    def __init__(self, config: Config) -> None:
+        super().__init__()
+        self.attention, self.feed_forward = MultiHeadAttention(config), FeedForward(config)
+        self.residuals = nn.ModuleList(Residual(config) for _ in range(2))
+
+    def forward(self, x: Tensor, padding: Tensor) -> Tensor:
+        x = self.residuals[0](x, lambda x: self.attention(x, self.attention.remember(x), padding))
+        return self.residuals[1](x, self.feed_forward)
+
+
+class DecoderLayer(nn.Module):
+    def __init__(self, config: Config) -> None:
+        super().__init__()
+        self.attention, self.feed_forward = MultiHeadAttention(config), FeedForward(config)
+        self.source_attention = MultiHeadAttention(config)
+        self.residuals = nn.ModuleList(Residual(config) for _ in range(3))
+
+    def forward(self, x: Tensor, state: State, depth: int, future: Tensor | None) -> Tensor:
+        def attend_to_target(x: Tensor) -> Tensor:
+            memory = self.attention.remember(x)
+            if state.position > 0:  # earlier positions' keys and values come from the cache
+                memory = torch.cat([state.target[depth], memory], dim=3)
+            state.target[depth : depth + 1] = [memory]
+            return self.attention(x, memory, future)
+
+        def attend_to_source(x: Tensor) -> Tensor:
+            return self.source_attention(x, state.source[depth], state.padding[:, None, None])
+
+        x = self.residuals[0](x, attend_to_target)
+        x = self.residuals[1](x, attend_to_source)
+        return self.residuals[2](x, self.feed_forward)
+
+
+class Transformer(Network):
+    positions: Tensor
+
+    def __init__(self, config: Config) -> None:
+        super().__init__(config)
+        self.register_buffer("positions", sinusoids(MAX_POSITIONS, config.width), persistent=False)
+        self.encoder = nn.ModuleList(EncoderLayer(config) for _ in range(config.encoder_layers))
+        self.decoder = nn.ModuleList(DecoderLayer(config) for _ in range(config.decoder_layers))
+        final_norm = nn.LayerNorm if config.norm == "pre" else nn.Identity
+        self.encoder_norm, self.decoder_norm = final_norm(config.width), final_norm(config.width)
+
+    def place(self, x: Tensor, start: int) -> Tensor:
+        return self.dropout(x + self.positions[start : start + x.size(1)].to(x.dtype))
+
+    def encode(self, source: Tensor, lengths: Tensor | None = None) -> State:
+        padding = source == PAD
+        x = self.place(self.embed(self.source_embedding, source), 0)  # (B, S, C)
+        for layer in self.encoder:
+            x = layer(x, padding[:, None, None])
+        x = self.encoder_norm(x)
+        layers = cast(list[DecoderLayer], self.decoder)
+        memories = [layer.source_attention.remember(x).contiguous() for layer in layers]
+        return State(padding, memories, [])
+
+    def decode(self, target: Tensor, state: State) -> Tensor:
+        start, end = state.position, state.position + target.size(1)
+        x = self.place(self.embed(self.target_embedding, target), start)  # (N, T, C)
+        # Padding comes last, so hiding the future hides it too. One step has no future to hide.
+        index = torch.arange(end, device=x.device)
+        future = index > index[start:, None] if end - start > 1 else None  # (T, start + T)
+        for depth, layer in enumerate(self.decoder):
+            x = layer(x, state, depth, future)
+        state.position = end
+        return self.decoder_norm(x)
+
+
+def build_network(config: Config) -> Network:
+    return Seq2Seq(config) if config.arch == "gru" else Transformer(config)
