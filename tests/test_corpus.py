@@ -1,0 +1,136 @@
+import gzip
+import random
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from enzh import corpus
+from enzh.clean import clean_pairs
+from enzh.errors import UserError
+
+PAIRS = [("Hi.", "嗨。"), ('He said "yes", twice.', '他说"好"。'), ("Good night; sleep.", "晚安。")]
+TSV = "".join(f"{en}\t{zh}\n" for en, zh in PAIRS)
+CSV = 'Hi.{0}嗨。\n"He said ""yes"", twice."{0}"他说""好""。"\n"Good night; sleep."{0}晚安。\n'
+EN, ZH = ("".join(f"{text}\n" for text in side) for side in zip(*PAIRS, strict=True))
+
+
+def rows(layout):
+    return "".join(layout.format(en=en, zh=zh, n=n) for n, (en, zh) in enumerate(PAIRS))
+
+
+def read(files, encoding="utf-8"):
+    for name, content in files.items():
+        Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    sources = corpus.read_sources([Path()], encoding)
+    return [pair for source in sources for pair in clean_pairs(source.pairs)]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a.tsv": TSV},
+        {"cmn.txt": rows("{en}\t{zh}\tCC-BY 2.0 (France) Attribution: tatoeba.org #{n} (CM)\n")},
+        {"a.tsv": rows("{zh}\t{en}\n")},
+        {"a.tsv": rows("s{n}\t{zh}\t{en}\t\t\n")},
+        {"a.tsv": "english\tchinese\n" + TSV},
+        {"a.tsv": "source\ttarget\n" + TSV},
+        {"a.tsv": "My pairs\n\n中文\tnote\t英文\n" + rows("{zh}\tseen in class\t{en}\n")},
+        {"a.tsv": "My pairs\n" + TSV},
+        {"语料.TSV": "\ufeff" + rows("{en}\t{zh}\r\n\r\n\t\r\n").rstrip()},
+        {"a.txt": TSV.replace("\n", "\r")},
+        {"a.tsv.gz": gzip.compress(TSV.encode())},
+        {"a.csv": CSV.format(",")},
+        {"a.csv": "English;Chinese\n" + CSV.format(";")},
+        {"train.en": EN, "train.zh": ZH + "\n"},
+        {"train_en.txt": EN, "train_zh.txt": ZH},
+        {"en.news.txt": EN, "zh.news.txt": ZH},
+        {"news.en-zh.en.gz": gzip.compress(EN.encode()), "news.en-zh.zh": ZH},
+        {"en-zh.txt": TSV},
+    ],
+    ids=lambda files: "+".join(files),
+)
+def test_files_as_people_save_them_give_the_same_pairs(files):
+    assert read(files) == PAIRS
+
+
+def test_a_zip_is_read_and_what_is_no_corpus_is_named(capsys):
+    with zipfile.ZipFile("cmn-eng.zip", "w") as archive:
+        archive.writestr("cmn.txt", TSV)
+        archive.writestr("_about.txt", "Terms of use")
+        archive.writestr("__MACOSX/._cmn.txt", b"\0\xff")
+    assert read({".DS_Store": b"\0\xff", "notes.txt": "Ask about week 3.", "lone.zh": ZH}) == PAIRS
+    notices = capsys.readouterr().err
+    assert all(name in notices for name in ["_about.txt", ".DS_Store", "notes.txt", "lone.zh"])
+
+
+@pytest.mark.parametrize("separator", ["\u2028", "\x85", "\r", "\x0c"])
+def test_only_a_newline_ends_a_sentence(separator):
+    assert read({"a.en": f"a{separator}b\nc\n", "a.zh": "甲\n丙\n"}) == [("a b", "甲"), ("c", "丙")]
+
+
+def test_unequal_files_are_an_error_with_both_names_and_counts():
+    with pytest.raises(UserError, match=r"a\.en has 3 lines but a\.zh has 4"):
+        read({"a.en": EN, "a.zh": ZH + "丁\n"})
+
+
+@pytest.mark.parametrize("encoding", ["gb18030", "utf-16"])
+def test_other_encodings_need_the_flag(encoding):
+    files = {"a.tsv": TSV.encode(encoding)}
+    with pytest.raises(UserError, match=r"a\.tsv .*--encoding"):
+        read(files)
+    assert read(files, encoding) == PAIRS
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"a.csv": "Hi.,嗨。\nWell, no.,不。\nBye.,再见。\n"}, "a.csv, line 2: 3 cells"),
+        ({"a.csv": 'Hi.,嗨。\n"Open,开\n'}, "a.csv, line 2"),
+        ({"a.tsv": rows("a talk\t{en}\t{zh}\n")}, "which columns"),
+        ({"a.zip": b"PK cut short"}, "a.zip is not a whole zip"),
+        ({"a.tsv.gz": gzip.compress(TSV.encode())[:-9]}, "cannot be unpacked"),
+        ({"a.en": ZH, "a.zh": EN}, "swap their names"),
+        ({"notes.txt": "nothing"}, "no pairs"),
+    ],
+)
+def test_unclear_files_get_a_message_that_names_the_cause(files, message):
+    with pytest.raises(UserError, match=message):
+        read(files)
+
+
+def test_an_archive_past_the_limit_is_refused(monkeypatch):
+    monkeypatch.setattr(corpus, "MAX_BYTES", 1000)
+    with pytest.raises(UserError, match="more than 1,000 bytes"):
+        read({"a.tsv.gz": gzip.compress(TSV.encode() * 100)})
+
+
+def test_wit3_tags_are_paired_talk_by_talk():
+    en = "<talkid>1</talkid>\n<title>T</title>\nOne.\nTwo.\n<talkid>2</talkid>\nThree.\n"
+    zh = "<talkid>1</talkid>\n一二。\n<reviewer>r</reviewer>\n<talkid>2</talkid>\n三。\n"
+    assert read({"train.tags.en-zh.en": en, "train.tags.en-zh.zh": zh}) == [("Three.", "三。")]
+    [source] = corpus.read_sources([Path()])
+    assert (source.split, source.unaligned) == ("train", 2)
+
+
+def test_wit3_xml():
+    page = '<doc docid="5" genre="x">\n<title>t</title>\n<seg id="1"> {} </seg>\n</doc>'
+    name = "IWSLT17.TED.dev2010.en-zh.{}.xml"
+    files = {
+        name.format("en"): page.format("R&amp;D & tea"),
+        name.format("zh"): page.format("研发"),
+    }
+    assert read(files) == [("R&D & tea", "研发")]
+    assert next(corpus.read_sources([Path()])).split == "valid"
+
+
+@pytest.mark.parametrize("name", ["a.tsv", "a.csv"])
+def test_any_text_gives_pairs_or_a_clear_error(name):
+    generator, outcomes = random.Random(0), set()
+    parts = [*'\t\t,,;"\n\n\r 1', "Hi", "english", "chinese", "好", "source", "target"]
+    for _ in range(1000):
+        try:
+            outcomes.add(bool(read({name: "".join(generator.choices(parts, k=16))})))
+        except UserError:
+            outcomes.add("error")
+    assert outcomes == {True, "error"}
