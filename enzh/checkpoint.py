@@ -1,0 +1,63 @@
+"""A checkpoint: one file with everything needed to translate, and no code."""
+
+import io
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from enzh.errors import UserError
+from enzh.files import write_atomically
+from enzh.model import Config, Network, build_network
+from enzh.vocabulary import TOKENIZERS, Vocabulary
+
+FORMAT = 1
+
+
+@dataclass
+class Checkpoint:
+    network: Network
+    vocabulary: Vocabulary
+    length_penalties: dict[str, float]  # for each direction that the network has learned
+    run: dict[str, Any] = field(default_factory=dict)  # its settings and data
+    training: dict[str, Any] = field(default_factory=dict)  # what resuming needs; in last.pt only
+
+    @property
+    def directions(self) -> list[str]:
+        return list(self.length_penalties)
+
+    def save(self, path: Path) -> None:
+        content = {
+            "enzh_format": FORMAT,
+            "config": asdict(self.network.config),
+            "weights": self.network.state_dict(),
+            "tokenizer": self.vocabulary.kind,
+            "vocabulary": torch.frombuffer(bytearray(self.vocabulary.content), dtype=torch.uint8),
+            "length_penalties": self.length_penalties,
+            "run": self.run,
+            "training": self.training,
+        }
+        buffer = io.BytesIO()  # torch's own writer would hide a full disk behind another error
+        torch.save(content, buffer)
+        with write_atomically(path) as file:
+            file.write(buffer.getbuffer())
+
+    @classmethod
+    def load(cls, path: Path) -> "Checkpoint":
+        with path.open("rb") as file:
+            try:
+                content = torch.load(file, map_location="cpu", weights_only=True)
+                if content["enzh_format"] > FORMAT:
+                    raise UserError(f"{path} was written by a newer enzh; upgrade to read it")
+                network = build_network(Config(**content["config"]))
+                network.load_state_dict(content["weights"])
+                vocabulary = TOKENIZERS[content["tokenizer"]](
+                    content["vocabulary"].numpy().tobytes()
+                )
+                rest = content["length_penalties"], content["run"], content["training"]
+            except UserError:
+                raise
+            except Exception:  # torch has no one error for a file that it cannot read
+                raise UserError(f"{path} is damaged, or is no enzh checkpoint") from None
+        return cls(network, vocabulary, *rest)

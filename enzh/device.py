@@ -1,0 +1,45 @@
+"""Choosing the device and the number type, and setting a process up to run fast."""
+
+import ctypes
+import os
+import platform
+
+import torch
+
+from enzh.errors import UserError
+
+PRECISIONS = {"fp32": torch.float32, "bf16": torch.bfloat16}
+
+
+def choose_device(name: str) -> torch.device:
+    if name not in ("auto", "cpu", "cuda"):
+        raise UserError(f"device {name!r} is unknown; give auto, cpu or cuda")
+    if name == "cpu" or (name == "auto" and not torch.cuda.is_available()):
+        return torch.device("cpu")
+    if not torch.cuda.is_available():
+        raise UserError("PyTorch finds no GPU; use --device cpu, or install its CUDA build")
+    return torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))  # torchrun sets it
+
+
+def choose_dtype(precision: str, device: torch.device) -> torch.dtype:
+    """`auto` takes a 16-bit type only where hardware computes in it: emulation is far slower."""
+    if precision in PRECISIONS:
+        return PRECISIONS[precision]
+    if precision != "auto":
+        raise UserError(f"precision {precision!r} is unknown; give auto, fp32 or bf16")
+    if device.type == "cuda":
+        capability = torch.cuda.get_device_capability(device)[0]
+        return {7: torch.float16}.get(
+            capability, torch.bfloat16 if capability > 7 else torch.float32
+        )
+    native = torch.backends.mkldnn.is_available() and torch.cpu._is_avx512_bf16_supported()
+    return torch.bfloat16 if native else torch.float32
+
+
+def tune_process() -> None:
+    """Settings for the whole process, so only the script makes them, never the library."""
+    if platform.libc_ver()[0] == "glibc":
+        # Keep freed tensors' memory, rather than return it and fault it in again at every step.
+        trim_threshold, mmap_threshold = -1, -3
+        for option in (trim_threshold, mmap_threshold):
+            ctypes.CDLL(None).mallopt(option, 2**30)

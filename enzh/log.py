@@ -1,0 +1,45 @@
+"""What a run shows as it trains: a progress bar, train.log and TensorBoard's events."""
+
+import sys
+from pathlib import Path
+
+from torch.utils.tensorboard import SummaryWriter
+from tqdm import tqdm
+
+
+class Log:
+    def __init__(self, folder: Path, step: int) -> None:
+        self.file = (folder / "train.log").open("a", encoding="utf-8")
+        # Figures from after the last checkpoint of a killed run are replaced, not doubled.
+        self.board = SummaryWriter(str(folder), purge_step=step + 1, flush_secs=10)
+        layout = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
+        self.bar = tqdm(total=1.0, bar_format=layout, disable=None, leave=False)
+
+    def say(self, line: str) -> None:
+        self.bar.write(line, file=sys.stderr)
+        print(line, file=self.file, flush=True)
+
+    def advance(self, progress: float) -> None:
+        self.bar.update(min(progress, 1) - self.bar.n)
+
+    def training(self, step: int, epoch: int, loss: float, rate: float, speed: float) -> None:
+        for name, value in {
+            "loss": loss,
+            "learning_rate": rate,
+            "tokens_per_second": speed,
+        }.items():
+            self.board.add_scalar(f"train/{name}", value, step)
+        line = f"step {step}, epoch {epoch + 1}, loss {loss:.3f}, {speed:,.0f} tokens/s"
+        self.bar.set_postfix_str(line)
+        print(line, file=self.file, flush=True)
+
+    def validation(self, step: int, direction: str, bleu: float, samples: list[str]) -> None:
+        self.board.add_scalar(f"valid/bleu/{direction}", bleu, step)
+        # Indented, so that TensorBoard's Markdown shows the text as it is.
+        text = "\n".join(f"    {line}" for line in samples)
+        self.board.add_text(f"valid/samples/{direction}", text, step)
+
+    def close(self) -> None:
+        self.bar.close()
+        self.board.close()
+        self.file.close()

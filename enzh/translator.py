@@ -1,0 +1,139 @@
+"""Translating text with a trained model."""
+
+import copy
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple, overload
+
+import torch
+from torch.nn.utils.rnn import pad_sequence
+
+from enzh.checkpoint import Checkpoint
+from enzh.clean import language_of, normalize
+from enzh.device import choose_device, choose_dtype
+from enzh.errors import UserError
+from enzh.model import BOS, PAD, UNK
+from enzh.runs import find_model
+from enzh.search import Hypothesis, beam_search
+from enzh.vocabulary import DIRECTIONS, INTO
+
+MAX_BEAM_SIZE = 100
+MAX_SOURCE_TOKENS = 1000
+BATCH_TOKENS = 12_000  # source tokens times beam size
+
+
+class Translation(NamedTuple):
+    text: str
+    score: float  # log probability, normalised for length: 0 is certainty
+
+
+def rank(hypotheses: list[Hypothesis], length_penalty: float) -> list[Translation]:
+    """Best first. An empty source, which has no hypotheses, translates to the empty text."""
+    translations = [Translation(h.text, h.score(length_penalty)) for h in hypotheses]
+    return sorted(translations, key=lambda t: -t.score) or [Translation("", 0.0)]
+
+
+def batches_by_length(sources: list[list[int]], tokens: int) -> Iterator[list[int]]:
+    """Group the indices of non-empty sources, longest first, so that little is padding."""
+    order = sorted((i for i, ids in enumerate(sources) if ids), key=lambda i: -len(sources[i]))
+    while order:
+        size = max(1, tokens // (len(sources[order[0]]) + 1))
+        yield order[:size]
+        del order[:size]
+
+
+class Translator:
+    """A model that is ready to translate: `Translator.load("runs/mine").translate("Hello.")`."""
+
+    def __init__(self, checkpoint: Checkpoint, device: torch.device, dtype: torch.dtype) -> None:
+        self.network = copy.deepcopy(checkpoint.network).to(device, dtype).eval()
+        self.vocabulary = checkpoint.vocabulary
+        self.length_penalties = checkpoint.length_penalties
+        self.directions = checkpoint.directions
+        self.device = device
+
+    @classmethod
+    def load(
+        cls, model: str | Path | None = None, device: str = "auto", precision: str = "auto"
+    ) -> "Translator":
+        """Load a checkpoint, a run folder or, by default, the newest run in runs/."""
+        where = choose_device(device)
+        return cls(Checkpoint.load(find_model(model)), where, choose_dtype(precision, where))
+
+    def check_direction(self, direction: str) -> str:
+        if direction not in DIRECTIONS:
+            raise UserError(f"direction {direction!r} is neither en-zh nor zh-en")
+        if direction not in self.directions:
+            raise UserError(
+                f"this model translates {self.directions[0]} only; "
+                f"train one with --direction {direction} or --direction both"
+            )
+        return direction
+
+    def direction_of(self, text: str, direction: str | None = None) -> str:
+        """The direction given, the model's only one, or the one that the text's script implies."""
+        if direction is not None:
+            return self.check_direction(direction)
+        if len(self.directions) == 1:
+            return self.directions[0]
+        return "zh-en" if language_of(text) == "zh" else "en-zh"
+
+    def search(
+        self, texts: Sequence[str], direction: str, beam_size: int
+    ) -> list[list[Hypothesis]]:
+        """Return each text's hypotheses, unranked."""
+        language, into = direction.split("-")
+        sources = self.vocabulary.encode([normalize(text, language) for text in texts], language)
+        for text, ids in zip(texts, sources, strict=True):
+            if len(ids) > MAX_SOURCE_TOKENS:
+                raise UserError(
+                    f"the line that starts {text[:30]!r} has {len(ids):,} tokens and the limit is "
+                    f"{MAX_SOURCE_TOKENS:,}; put each sentence on a line of its own"
+                )
+
+        def spell(ids: list[int]) -> str:
+            return " ".join(self.vocabulary.decode(ids, into).split())
+
+        results: list[list[Hypothesis]] = [[] for _ in texts]
+        banned = [PAD, BOS, UNK, *INTO.values()]
+        for batch in batches_by_length(sources, BATCH_TOKENS // beam_size):
+            rows = [torch.tensor([*sources[i], INTO[into]]) for i in batch]
+            source = pad_sequence(rows, batch_first=True, padding_value=PAD).to(self.device)
+            max_lengths = [2 * len(sources[i]) + 10 for i in batch]
+            found = beam_search(self.network, source, max_lengths, beam_size, banned, spell)
+            for i, hypotheses in zip(batch, found, strict=True):
+                results[i] = hypotheses
+        return results
+
+    @overload
+    def translate(  # type: ignore[overload-overlap]
+        self, text: str, direction: str | None = ..., *, beam_size: int = ...
+    ) -> str: ...
+    @overload
+    def translate(
+        self, text: Iterable[str], direction: str | None = ..., *, beam_size: int = ...
+    ) -> list[str]: ...
+    def translate(
+        self, text: str | Iterable[str], direction: str | None = None, *, beam_size: int = 5
+    ) -> str | list[str]:
+        """Return the best translation of a text, or of each of many."""
+        texts = [text] if isinstance(text, str) else list(text)
+        best = [found[0].text for found in self.n_best(texts, direction, n=1, beam_size=beam_size)]
+        return best[0] if isinstance(text, str) else best
+
+    def n_best(
+        self, texts: Sequence[str], direction: str | None = None, *, n: int = 5, beam_size: int = 5
+    ) -> list[list[Translation]]:
+        """Return each text's `n` best translations, best first. The beam widens to hold them."""
+        if isinstance(texts, str):
+            raise TypeError("n_best takes a list of texts")
+        if not (1 <= n <= MAX_BEAM_SIZE and 1 <= beam_size <= MAX_BEAM_SIZE):
+            raise UserError(f"n and beam_size must be between 1 and {MAX_BEAM_SIZE}")
+        directions = [self.direction_of(text, direction) for text in texts]
+        results: list[list[Translation]] = [[] for _ in texts]
+        for way in set(directions):
+            indices = [i for i, chosen in enumerate(directions) if chosen == way]
+            found = self.search([texts[i] for i in indices], way, max(beam_size, n))
+            for i, hypotheses in zip(indices, found, strict=True):
+                results[i] = rank(hypotheses, self.length_penalties[way])[:n]
+        return results

@@ -1,0 +1,80 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+
+from enzh import SAMPLE, preprocess, translate
+from enzh.model import Config, build_network
+
+ROOT = Path(__file__).parent.parent
+TINY = ["--width", 32, "--feed_forward", 64, "--encoder_layers", 1, "--decoder_layers", 1]
+LEARN = ["--steps", 250, "--width", 64, "--dropout", 0, "--batch_tokens", 400]
+NETWORKS = {
+    "gru": {"arch": "gru"},
+    "pre-norm": {"arch": "transformer", "norm": "pre"},
+    "post-norm": {"arch": "transformer", "norm": "post", "embeddings": "untied"},
+}
+
+
+def random_network(vocab_size=20, seed=0, **settings):
+    """Every weight is random: a fresh Transformer's zeroed outputs would hide a wrong mask."""
+    torch.manual_seed(seed)
+    config = Config(vocab_size, width=16, encoder_layers=2, feed_forward=32, **settings)
+    network = build_network(config).eval()
+    for weights in network.parameters():
+        weights.data += 0.3 * torch.randn_like(weights)
+    return network
+
+
+@pytest.fixture(params=NETWORKS.values(), ids=NETWORKS)
+def kind(request):
+    return request.param
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def call(script, *flags):
+    """Run a script's main in this process, which is quicker than starting Python."""
+    script.main([str(flag) for flag in flags])
+
+
+def failure(script, *flags):
+    with pytest.raises(SystemExit) as exit:
+        call(script, *flags)
+    message = exit.value.code
+    assert message.startswith("error: ") and "\n" not in message
+    return message
+
+
+def shell(script, *flags, stdin="", env=None):
+    """Run a script as a user would."""
+    command = [sys.executable, ROOT / script, *map(str, flags)]
+    env = os.environ | (env or {})
+    return subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8", env=env)
+
+
+def train(data, run, *flags):
+    call(translate, "--do_train", "--data", data, "--run", run, "--device", "cpu", *TINY, *flags)
+    return Path(run)
+
+
+@pytest.fixture(scope="session")
+def data(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("data")
+    call(preprocess, "--corpus", SAMPLE, "--data", folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def bilingual(data, tmp_path_factory):
+    """A Transformer that has learned the sample in both directions."""
+    flags = ["--arch", "transformer", "--direction", "both", "--steps", 400, "--width", 64]
+    return train(
+        data, tmp_path_factory.mktemp("run"), *flags, "--dropout", 0, "--batch_tokens", 500
+    )

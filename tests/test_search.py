@@ -1,0 +1,85 @@
+from itertools import product
+
+import pytest
+import torch
+from conftest import random_network
+
+from enzh.model import BOS, EOS, PAD, UNK
+from enzh.score import fit_length_penalty, score
+from enzh.search import Hypothesis, beam_search, top_k
+
+SOURCE = torch.tensor([[4, 5, 6, PAD, PAD], [6, 6, 5, 4, 5], [5, PAD, PAD, PAD, PAD]])
+
+
+def spell(tokens):
+    return " ".join(map(str, tokens))
+
+
+def search(network, source, limits, beam_size, spell=spell):
+    return beam_search(network, source, limits, beam_size, [PAD, BOS, UNK], spell)
+
+
+def forced(network, source, tokens):
+    log_probs = network(source[None], torch.tensor([[BOS, *tokens]]))[0].log_softmax(-1)
+    return log_probs[range(len(tokens) + 1), [*tokens, EOS]].sum().item()
+
+
+def test_a_beams_score_equals_the_forced_score(kind):
+    network = random_network(9, **kind)
+    for source, found in zip(SOURCE, search(network, SOURCE, [6, 9, 3], 4), strict=True):
+        assert len(found) >= 4
+        for hypothesis in found:
+            expected = forced(network, source, hypothesis.tokens)
+            assert hypothesis.log_probability == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize("penalty", [0, 1, 2])
+def test_a_wide_beam_finds_the_exhaustive_best(kind, penalty):
+    network = random_network(7, **kind)
+    every = [list(t) for length in (1, 2, 3) for t in product([4, 5, 6], repeat=length)]
+    best = max(every, key=lambda t: forced(network, SOURCE[0], t) / (len(t) + 1) ** penalty)
+    [found] = search(network, SOURCE[:1], [3], beam_size=40)
+    assert len(found) == len(every)
+    assert max(found, key=lambda hypothesis: hypothesis.score(penalty)).tokens == best
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_sentence_alone_and_in_a_batch_gets_the_same_hypotheses(kind, seed):
+    network, limits = random_network(9, seed, **kind), [6, 12, 3]
+    for source, limit, together in zip(
+        SOURCE, limits, search(network, SOURCE, limits, 3), strict=True
+    ):
+        [alone] = search(network, source[source != PAD][None], [limit], 3)
+        assert {h.text for h in alone} == {h.text for h in together}
+
+
+def test_hypotheses_are_different_and_not_empty_as_text(kind):
+    def spell_alike(tokens):
+        return "".join({4: "", 5: "a", 6: "a"}.get(token, str(token)) for token in tokens)
+
+    for found in search(random_network(12, **kind), SOURCE, [8, 8, 8], 5, spell_alike):
+        texts = [hypothesis.text for hypothesis in found]
+        assert all(texts) and len(set(texts)) == len(texts) >= 2
+
+
+@pytest.mark.parametrize("columns", [7, 480, 6000, 6001])
+def test_top_k_agrees_with_torch(columns):
+    x = torch.randn(9, columns, generator=torch.Generator().manual_seed(columns))
+    x[0, :5] += 10  # all in one block
+    values, indices = top_k(x, 5)
+    assert values.equal(x.topk(5).values) and indices.equal(x.topk(5).indices)
+
+
+def test_chinese_is_scored_by_character():
+    reference = "今天下午我们一起去图书馆看书，然后回家做晚饭。"
+    perfect = score([reference], [reference], "zh")
+    assert perfect["bleu"] == 100 and "tok:zh" in perfect["signature"]
+    assert 80 < score([reference.replace("晚", "午")], [reference], "zh")["bleu"] < 100
+    assert "tok:13a" in score(["It is here."], ["It is here."], "en")["signature"]
+
+
+def test_the_fitted_penalty_cures_short_output():
+    whole = "我们一起去图书馆看书"
+    found = [Hypothesis(whole[:5], [6] * 4, -2.0), Hypothesis(whole, [6] * 9, -4.5)]
+    penalty, bleu = fit_length_penalty([found], [whole], "zh")
+    assert penalty > 1 and bleu == pytest.approx(100)

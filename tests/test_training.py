@@ -1,0 +1,196 @@
+import json
+import signal
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+import torch.nn.functional as F
+from conftest import LEARN, ROOT, TINY, call, failure, train
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from torch.testing import assert_close
+
+from enzh import SAMPLE, device, preprocess, translate
+from enzh.batches import Examples
+from enzh.checkpoint import Checkpoint
+from enzh.loss import SmoothedCrossEntropy
+from enzh.model import BOS, EOS, PAD
+from enzh.optimizer import learning_rate_factor, orthogonalize
+from enzh.prepared import Data
+from enzh.settings import Settings
+from enzh.trainer import Trainer
+from enzh.vocabulary import INTO
+
+
+def weights(run):
+    return Checkpoint.load(Path(run, "last.pt")).network.state_dict()
+
+
+@pytest.mark.parametrize("smoothing", [0, 0.1])
+def test_the_loss_and_its_gradient_agree_with_torch(smoothing):
+    logits, labels = (3 * torch.randn(6, 11)).requires_grad_(), torch.tensor([PAD, 3, 3, 10, 5, 1])
+    ours = SmoothedCrossEntropy.apply(logits, labels, smoothing) / 5
+    theirs = F.cross_entropy(logits, labels, ignore_index=PAD, label_smoothing=smoothing)
+    assert_close(ours, theirs)
+    assert_close(torch.autograd.grad(ours, logits), torch.autograd.grad(theirs, logits))
+
+
+@pytest.mark.parametrize("shape", [(2, 16, 48), (2, 48, 16)])
+def test_orthogonalize_evens_out_singular_values(shape):
+    torch.manual_seed(0)
+    matrices = 1e-3 * torch.randn(shape) * torch.linspace(1, 10, shape[2])
+    values = torch.linalg.svdvals(orthogonalize(matrices))
+    assert values.min() > 0.6 and values.max() < 1.3
+    assert not orthogonalize(torch.zeros(shape)).any()
+
+
+def test_the_rate_warms_up_and_falls_to_zero():
+    settings = Settings(warmup_steps=9)
+    factors = [learning_rate_factor(settings, step, 0, step / 100) for step in (0, 4, 50, 100)]
+    assert factors == pytest.approx([0.1, 0.5, 0.5, 0])
+    classic = Settings(warmup_steps=0, schedule="exponential", decay_rate=0.9)
+    assert learning_rate_factor(classic, 500, 2, 0.99) == pytest.approx(0.81)
+
+
+@pytest.mark.parametrize(("tokens", "sentences"), [(1, 0), (100, 0), (10**6, 0), (100, 16)])
+def test_batching_loses_and_repeats_nothing(data, tokens, sentences):
+    pairs, vocabulary = Data.open(data).pairs("valid"), Data.open(data).vocabulary()
+    examples, seen = Examples(pairs, vocabulary, ["en-zh", "zh-en"]), []
+    for indices in examples.epoch([tokens], tokens, sentences):
+        batch = examples.batch(indices, torch.device("cpu"))
+        if not sentences and len(indices) > 1:
+            assert max(batch.source.numel(), batch.target.numel()) <= tokens
+        assert (batch.labels != PAD).sum() == examples.count_tokens(indices)
+        labels = np.split(batch.labels.numpy(), np.flatnonzero(batch.labels.numpy() == EOS) + 1)
+        for source, target, label in zip(batch.source, batch.target, labels[:-1], strict=True):
+            assert target[: len(label)].tolist() == [BOS, *label[:-1]]
+            *ids, tag = source[source != PAD].tolist()
+            texts = vocabulary.decode(ids, ""), vocabulary.decode(label[:-1].tolist(), "")
+            seen.append(texts if tag == INTO["zh"] else texts[::-1])
+    assert sorted(seen) == sorted(2 * pairs)
+
+
+def test_each_network_learns_the_sample(data, kind, capsys):
+    flags = [text for name, value in kind.items() for text in (f"--{name}", value)]
+    train(data, "run", *flags, *LEARN, "--do_test", "--json")
+    assert json.loads(capsys.readouterr().out)["en-zh"]["bleu"] > 80
+
+
+@pytest.mark.parametrize("arch", ["gru", "transformer"])
+def test_an_interrupted_run_ends_exactly_as_an_unbroken_one(data, arch, monkeypatch, capsys):
+    flags = ["--arch", arch, "--steps", 14, "--warmup_steps", 2, "--dropout", 0.2]
+    train(data, "whole", *flags)
+    step = Trainer.step
+
+    def step_then_ctrl_c(self, *arguments):
+        if self.at.step == 4:
+            signal.raise_signal(signal.SIGINT)
+        return step(self, *arguments)
+
+    monkeypatch.setattr(Trainer, "step", step_then_ctrl_c)
+    with pytest.raises(SystemExit, match="130"):
+        train(data, "broken", *flags)
+    assert "--resume" in capsys.readouterr().err
+    call(translate, "--do_train", "--resume", "--run", "broken", "--device", "cpu")
+    assert_close(weights("broken"), weights("whole"), atol=0, rtol=0)
+
+
+def test_a_finished_run_goes_on_only_with_a_larger_budget(data):
+    flags = ["--arch", "gru", "--dropout", 0.1, "--batch_tokens", 500]
+    train(data, "ten", *flags, "--steps", 10)
+    train(data, "five", *flags, "--steps", 5)
+    resume = ["--do_train", "--run", "five", "--resume", "--device", "cpu"]
+    assert "--resume" in failure(translate, "--do_train", "--data", data, "--run", "five")
+    assert "larger total budget" in failure(translate, *resume)
+    assert "--width 32, not 64" in failure(translate, *resume, "--width", 64)
+    call(preprocess, "--corpus", SAMPLE, "--data", "other", "--limit", 100)
+    assert "other pairs" in failure(translate, *resume, "--steps", 10, "--data", "other")
+    call(translate, *resume, "--steps", 10)
+    assert_close(weights("five"), weights("ten"), atol=0, rtol=0)
+
+
+def test_init_from_keeps_the_vocabulary_and_what_was_learned(bilingual, capsys):
+    call(preprocess, "--corpus", SAMPLE, "--tokenizer", "word")
+    flags = ["--do_train", "--init_from", bilingual, "--steps", 2]
+    assert "--arch transformer, not gru" in failure(translate, *flags, "--arch", "gru")
+    capsys.readouterr()
+    call(translate, *flags, "--do_test", "--json")
+    assert [result["bleu"] > 70 for result in json.loads(capsys.readouterr().out).values()] == [
+        True
+    ] * 2
+
+
+@pytest.mark.parametrize("preset", ["classic-gru", "classic-transformer"])
+def test_a_preset_works_on_subword_data_and_yields_to_flags(data, preset):
+    checkpoint = Checkpoint.load(train(data, "run", "--preset", preset, "--steps", 3) / "last.pt")
+    config, settings = checkpoint.network.config, checkpoint.run["settings"]
+    assert (checkpoint.vocabulary.kind, config.embeddings, config.width) == ("word", "untied", 32)
+    assert (settings["epochs"], checkpoint.training["position"]["step"]) == (0, 3)
+
+
+def test_budgets_in_epochs_and_minutes(data):
+    def position(run):
+        return Checkpoint.load(run / "last.pt").training["position"]
+
+    assert position(train(data, "a", "--epochs", 2, "--batch_sentences", 360))["step"] == 4
+    timed = position(train(data, "b", "--minutes", 0.02))
+    assert timed["step"] > 0 and timed["seconds"] + timed["closing_seconds"] > 0.6
+
+
+def test_a_diverged_run_writes_no_checkpoint(data, monkeypatch):
+    monkeypatch.setattr("enzh.trainer.learning_rate_factor", lambda *_: float("nan"))
+    assert "diverged" in failure(
+        translate, "--do_train", "--data", data, "--run", "run", *TINY, "--steps", 2
+    )
+    assert not list(Path("run").glob("*.pt"))
+
+
+def test_tensorboard_gets_figures_and_samples(bilingual):
+    tags = EventAccumulator(str(bilingual)).Reload().Tags()
+    figures = {"train/loss", "train/learning_rate", "train/tokens_per_second", "valid/bleu/zh-en"}
+    assert figures <= set(tags["scalars"])
+    assert "valid/samples/en-zh/text_summary" in tags["tensors"]
+    assert "valid BLEU" in (bilingual / "train.log").read_text("utf-8")
+
+
+@pytest.mark.parametrize("batch", [["--batch_tokens", 300], ["--batch_sentences", 1]])
+def test_two_processes_train_as_one_with_the_same_total_batch(data, batch):
+    flags = ["--arch", "gru", "--steps", 8, "--dropout", 0, "--precision", "fp32", *batch]
+    flags += ["--warmup_steps", 0]
+    train(data, "one", *flags)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    command = [sys.executable, "-m", "torch.distributed.run", "--nproc_per_node", 2]
+    command += ["--master_addr", "127.0.0.1", "--master_port", port, "--", ROOT / "translate.py"]
+    command += ["--do_train", "--data", data, "--run", "two", "--device", "cpu", *TINY, *flags]
+    subprocess.run(list(map(str, command)), check=True, timeout=120)
+    assert_close(weights("two"), weights("one"), atol=2e-4, rtol=0)
+    assert len(list(Path("two").glob("events.*"))) == 1
+
+
+def test_auto_precision_never_picks_an_emulated_type(monkeypatch):
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
+    assert device.choose_dtype("auto", torch.device("cpu")) == torch.float32
+    assert device.choose_dtype("bf16", torch.device("cpu")) == torch.bfloat16
+    for capability, dtype in {6: torch.float32, 7: torch.float16, 9: torch.bfloat16}.items():
+        monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _, c=capability: (c, 0))
+        assert device.choose_dtype("auto", torch.device("cuda")) == dtype
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float16, torch.bfloat16])
+@pytest.mark.parametrize("arch", ["gru", "transformer"])
+def test_a_run_moves_between_cuda_and_the_cpu(data, arch, dtype, monkeypatch, capsys):
+    flags = ["--arch", arch, "--width", 64, "--dropout", 0, "--batch_tokens", 400]
+    train(data, "run", *flags, "--steps", 2)
+    with monkeypatch.context() as patch:
+        patch.setattr(translate, "choose_dtype", lambda *_: dtype)
+        call(
+            translate, "--do_train", "--resume", "--run", "run", "--steps", 300, "--device", "cuda"
+        )
+    for where in ("cuda", "cpu"):
+        call(translate, "--do_test", "--json", "--model", "run", "--device", where)
+        assert json.loads(capsys.readouterr().out)["en-zh"]["bleu"] > 80

@@ -1,0 +1,189 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import sacrebleu
+import sentencepiece
+import torch
+from conftest import LEARN, ROOT, TINY, call, failure, shell, train
+
+from enzh import Translator, translate
+from enzh.prepared import Data
+
+ENGLISH, CHINESE = "We often drink tea in the park.", "我们经常在公园喝茶。"
+
+
+@pytest.fixture(scope="module")
+def translator(bilingual):
+    return Translator.load(bilingual, precision="fp32")
+
+
+@pytest.mark.parametrize("arch", ["gru", "transformer"])
+def test_all_modes_from_an_empty_folder(arch):
+    flags = ["--do_train", "--do_test", "--do_translate", "--arch", arch, "--steps", 20, *TINY]
+    result = shell("translate.py", *flags, stdin="Hello.\n")
+    assert result.returncode == 0, result.stderr
+    assert "toy BLEU" in result.stdout and "tok:zh" in result.stdout and "\n1. " in result.stdout
+    assert "--download cmn" in result.stderr and "Model: runs" in result.stderr
+
+
+def test_preprocess_fails_in_one_line():
+    result = shell("preprocess.py", "--corpus", "nowhere")
+    assert (result.returncode, result.stdout) == (1, "")
+    assert result.stderr.startswith("error: nowhere") and result.stderr.count("\n") == 1
+
+
+def test_a_bilingual_model_follows_each_lines_script(translator):
+    assert translator.translate([ENGLISH, "", CHINESE]) == [CHINESE, "", ENGLISH]
+    assert translator.translate("我們經常在公園喝茶。") == ENGLISH
+
+
+@pytest.mark.parametrize("text", [ENGLISH, "Hello", "你好", "?", "😀", "<eos>"])
+def test_five_best_are_different_and_in_order(translator, text):
+    [found] = translator.n_best([text])
+    assert len({translation.text for translation in found if translation.text}) == 5
+    assert found == sorted(found, key=lambda translation: -translation.score)
+    assert found[0].text == translator.translate(text)
+
+
+def test_the_beam_widens_for_n_best(translator):
+    assert len(translator.n_best([ENGLISH], n=10, beam_size=5)[0]) == 10
+
+
+def test_a_sentence_alone_and_in_a_batch(translator):
+    texts = ["Why did he eat?", f"{ENGLISH} If it does not rain, they will play chess at home."]
+    assert translator.translate(texts) == [translator.translate(text) for text in texts]
+
+
+def test_a_file_keeps_its_lines(bilingual):
+    Path("in.txt").write_bytes(f"\ufeff{ENGLISH}\r\n\r\n{CHINESE}".encode())
+    call(
+        translate,
+        "--do_translate",
+        "--model",
+        bilingual,
+        "--input",
+        "in.txt",
+        "--output",
+        "out.txt",
+    )
+    assert Path("out.txt").read_text("utf-8") == f"{CHINESE}\n\n{ENGLISH}\n"
+
+
+def test_json_from_a_pipe_in_an_ascii_locale(bilingual):
+    ascii_locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    flags = ["--do_translate", "--model", bilingual, "--json"]
+    result = shell("translate.py", *flags, stdin=f"{CHINESE}\n{ENGLISH}\n", env=ascii_locale)
+    first, second = map(json.loads, result.stdout.splitlines())
+    assert (first["source"], first["direction"], len(first["translations"])) == (
+        CHINESE,
+        "zh-en",
+        5,
+    )
+    assert second["translations"][0]["text"] == CHINESE and second["translations"][0]["score"] < 0
+
+
+def test_a_closed_pipe_gives_no_traceback(bilingual):
+    command = [sys.executable, ROOT / "translate.py", "--do_translate", "--model", bilingual]
+    with subprocess.Popen(command, stdin=-1, stdout=-1, stderr=-1) as process:
+        process.stdout.close()
+        process.stdin.write(b"Hello.\n")
+        process.stdin.close()
+        assert process.stderr.read().decode().count("\n") == 1  # the line that names the model
+
+
+@pytest.mark.parametrize("key", [EOFError, KeyboardInterrupt])
+def test_the_prompt_survives_any_line_and_ends_quietly(bilingual, key, monkeypatch, capsys):
+    lines = ["", "\udcff\0", "a " * 5000, ENGLISH]
+
+    def typing(prompt):
+        if not lines:
+            raise key
+        return lines.pop(0)
+
+    monkeypatch.setattr(sys.stdin, "isatty", lambda: True)
+    monkeypatch.setattr("builtins.input", typing)
+    call(translate, "--do_translate", "--model", bilingual)
+    assert f"  {CHINESE}\n2. " in capsys.readouterr().out
+
+
+def test_the_score_is_sacrebleus_on_the_saved_translations(bilingual, capsys):
+    Path("mine.tsv").write_text(f"{ENGLISH}\t我们常常在公园喝茶。\n", "utf-8")
+    call(translate, "--do_test", "--model", bilingual, "--test_file", "mine.tsv", "--json")
+    results = json.loads(capsys.readouterr().out)
+    saved = (bilingual / "best.mine.en-zh.txt").read_text("utf-8").splitlines()
+    expected = sacrebleu.corpus_bleu(saved, [["我们常常在公园喝茶。"]], tokenize="zh").score
+    assert results["en-zh"]["bleu"] == round(expected, 2) < 100
+    assert "tok:13a" in results["zh-en"]["signature"]
+
+
+def test_mistakes_get_one_line_that_says_what_to_do(data, monkeypatch):
+    assert "--do_train" in failure(translate, "--do_translate")
+    assert "preprocess.py" in failure(translate, "--do_train", "--data", "nowhere")
+    assert "multiple of 8" in failure(
+        translate, "--do_train", "--data", data, "--arch", "transformer", "--width", 30
+    )
+    train(data, "runs/one", "--steps", 1)
+    assert "en-zh only" in failure(translate, "--do_translate", "--direction", "zh-en")
+    assert "gone.txt" in failure(translate, "--do_translate", "--input", "gone.txt")
+    Path("in.txt").write_bytes("你好".encode("gb18030"))
+    reading = ["--do_translate", "--input", "in.txt", "--output"]
+    assert "--encoding" in failure(translate, *reading, "out.txt") and not Path("out.txt").exists()
+    assert "also the input" in failure(translate, *reading, "in.txt")
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    assert "--device cpu" in failure(translate, "--do_test", "--device", "cuda")
+
+
+@pytest.mark.parametrize("flags", [[], ["--beam_size", 0], ["--arch", "cnn"], ["--minutes", "nan"]])
+def test_a_wrong_flag_gets_one_line(flags, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        call(translate, *flags)
+    assert capsys.readouterr().err.count("\n") == 1
+
+
+class Payload:
+    def __reduce__(self):
+        return os.mkdir, ("ran",)
+
+
+def test_a_bad_checkpoint_is_named_and_runs_no_code(bilingual):
+    Path("empty.pt").touch()
+    Path("cut.pt").write_bytes((bilingual / "best.pt").read_bytes()[:5000])
+    torch.save({"weights": Payload()}, "code.pt")
+    torch.save({"enzh_format": 99}, "newer.pt")
+    for name in ("empty.pt", "cut.pt", "code.pt", "newer.pt"):
+        assert name in failure(translate, "--do_test", "--model", name)
+    assert not Path("ran").exists()
+
+
+@pytest.mark.parametrize("norm", ["pre", "post"])
+def test_an_exported_model_gives_our_translations(bilingual, data, norm):
+    ctranslate2 = pytest.importorskip("ctranslate2")
+    run = bilingual
+    if norm == "post":
+        run = train(data, "run", "--arch", "transformer", "--norm", norm, *LEARN)
+    call(translate, "--export", "served", "--model", run)
+    pieces = sentencepiece.SentencePieceProcessor("served/subwords.model")
+    texts = [pair.en for pair in Data.open(data).pairs("test")]
+    sources = [[*tokens, "<2zh>"] for tokens in pieces.encode(texts, out_type=str)]
+    engine, ours = ctranslate2.Translator("served"), Translator.load(run, precision="fp32")
+    best = [max(found, key=lambda h: h.score(1)) for found in ours.search(texts, "en-zh", 5)]
+    theirs = [
+        pieces.decode(result.hypotheses[0])
+        for result in engine.translate_batch(sources, beam_size=5)
+    ]
+    assert theirs == [hypothesis.text for hypothesis in best]
+    forced = engine.score_batch(sources, [pieces.id_to_piece(h.tokens) for h in best])
+    expected = [hypothesis.log_probability for hypothesis in best]
+    assert [sum(result.log_probs) for result in forced] == pytest.approx(expected, abs=1e-3)
+
+
+def test_a_users_own_model_py_is_not_shadowed_or_imported():
+    Path("model.py").write_text("mine = True")
+    code = "from enzh import Translator; import model; assert model.mine"
+    subprocess.run(
+        [sys.executable, "-c", code], env=os.environ | {"PYTHONPATH": str(ROOT)}, check=True
+    )
