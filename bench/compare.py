@@ -1,0 +1,153 @@
+"""enzh beside Eole, JoeyNMT and CTranslate2 on the cmn splits (about 75 minutes).
+
+Installs each peer in an environment of its own, and draws docs/bleu-by-minutes.png.
+"""
+
+import subprocess
+import sys
+import time
+import venv
+from collections.abc import Callable
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+
+import ctranslate2
+import peers
+import sentencepiece as spm
+from harness import ROOT, SAME_SIZE, Bench, Result, enzh, parser, print_table
+from matplotlib.figure import Figure
+
+sys.path.insert(0, str(ROOT))
+from enzh import Translator  # noqa: E402
+from enzh.device import tune_process  # noqa: E402
+
+PACKAGES = {
+    "eole": ["eole==0.6.4", "aiohttp"],
+    "joey": ["joeynmt==2.3.0", "importlib_metadata", "sentencepiece==0.2.0"],
+}
+MINUTES = (0.25, 0.5, 1, 2, 10)
+
+
+def python_of(bench: Bench, peer: str) -> Path:
+    python = bench.work / f"venv-{peer}" / "bin" / "python"
+    if not python.exists():
+        venv.create(python.parent.parent, with_pip=True)
+        for packages in ([f"torch=={version('torch').split('+')[0]}"], PACKAGES[peer]):
+            subprocess.run([python, "-m", "pip", "install", "--quiet", *packages], check=True)
+    return python
+
+
+def eole(bench: Bench, setting: str, minutes: float) -> Result:
+    """Like enzh, it gets the length penalty that is best on valid."""
+    python = python_of(bench, "eole")
+    model, speed = peers.train_eole(python, bench.work / "peers", setting, minutes)
+
+    def bleu(split: str, penalty: float) -> float:
+        return bench.bleu(peers.translate_eole(python, model, split, penalty)[0], "cmn", split)
+
+    valid, penalty = max((bleu("valid", penalty), penalty) for penalty in (0.7, 1.0, 1.5))
+    return {"run": str(model), "speed": f"{speed:,}", "valid": valid, "test": bleu("test", penalty)}
+
+
+def joey(bench: Bench, minutes: float) -> Result:
+    python = python_of(bench, "joey")
+    outputs = peers.translate_joey(python, peers.train_joey(python, bench.work / "peers", minutes))
+    return {split: bench.bleu(lines, "cmn", split) for split, lines in outputs.items()}
+
+
+def fastest(work: Callable[[], object]) -> float:
+    seconds = []
+    for _ in range(3):
+        start = time.perf_counter()
+        work()
+        seconds.append(time.perf_counter() - start)
+    return round(min(seconds), 2)
+
+
+def decoding(bench: Bench, ours: Path, theirs: Path) -> Result:
+    """Seconds for the 1,000 test sentences with the model loaded, and their BLEU."""
+    tune_process()
+    texts = bench.column("cmn", "test", "en")
+    if not (ours / "ct2").exists():
+        enzh("translate.py", "--model", ours, "--export", ours / "ct2")
+    pieces = spm.SentencePieceProcessor(str(ours / "ct2" / "subwords.model"))
+    engine = ctranslate2.Translator(str(ours / "ct2"), compute_type="int8", intra_threads=2)
+    bf16, fp32 = (Translator.load(ours, "cpu", precision) for precision in ("auto", "fp32"))
+
+    def with_ctranslate2() -> list[str]:
+        sources = [[*tokens, "<2zh>"] for tokens in pieces.encode(texts, out_type=str)]
+        penalty = bf16.length_penalties["en-zh"]
+        found = engine.translate_batch(
+            sources, beam_size=5, max_batch_size=64, length_penalty=penalty
+        )
+        return [pieces.decode(result.hypotheses[0]) for result in found]
+
+    systems: dict[str, Callable[[], list[str]]] = {
+        "enzh": lambda: bf16.translate(texts),
+        "enzh, `--precision fp32`": lambda: fp32.translate(texts),
+        "CTranslate2 int8, the same weights": with_ctranslate2,
+    }
+    result = {
+        name: [fastest(run), bench.bleu(run(), "cmn", "test")] for name, run in systems.items()
+    }
+    tries = [peers.translate_eole(python_of(bench, "eole"), theirs, "test", 1.0) for _ in range(3)]
+    seconds = round(min(seconds for _, seconds in tries), 2)
+    return result | {"Eole, its own weights": [seconds, bench.bleu(tries[0][0], "cmn", "test")]}
+
+
+def start_up(run: Path) -> Result:
+    commands = {
+        "`import torch`": ["-c", "import torch"],
+        "first translation": [str(ROOT / "translate.py"), "--do_translate", "--model", str(run)],
+    }
+    call = partial(subprocess.run, input=b"Hello.\n", capture_output=True, check=True)
+    return {name: fastest(partial(call, [sys.executable, *c])) for name, c in commands.items()}
+
+
+def plot(curves: dict[str, dict[float, Result]], path: Path) -> None:
+    figure = Figure(figsize=(6, 3.6), layout="constrained")
+    axes = figure.subplots()
+    for name, results in curves.items():
+        axes.plot(list(results), [result["test"] for result in results.values()], "o-", label=name)
+    axes.set(xscale="log", ylim=0, xlabel="minutes of training on two cores", ylabel="test BLEU")
+    axes.set_xticks(MINUTES, [f"{minutes:g}" for minutes in MINUTES])
+    axes.minorticks_off()
+    axes.grid(alpha=0.3)
+    axes.legend()
+    figure.savefig(path, dpi=120)
+
+
+if __name__ == "__main__":
+    flags = parser(__doc__).parse_args()
+    bench = Bench(flags.splits, flags.work)
+    peers.prepare(bench.splits / "cmn", bench.work / "peers")
+
+    eoles = {
+        s: bench.once(f"eole-{s}-10", partial(eole, bench, s, 10)) for s in peers.EOLE_SETTINGS
+    }
+    best = max(eoles, key=lambda setting: eoles[setting]["valid"])
+    curves: dict[str, dict[float, Result]] = {
+        "enzh": {minutes: bench.train("cmn", minutes) for minutes in MINUTES},
+        f"Eole, {best}": {
+            2: bench.once(f"eole-{best}-2", partial(eole, bench, best, 2)),
+            10: eoles[best],
+        },
+        "JoeyNMT": {10: bench.once("joey-10", partial(joey, bench, 10))},
+    }
+    plot(curves, ROOT / "docs" / "bleu-by-minutes.png")
+
+    same_size = bench.train("cmn", 2, SAME_SIZE)
+    runs = [
+        (name, minutes, r) for name, results in curves.items() for minutes, r in results.items()
+    ]
+    runs += [(f"Eole, {setting}", 10, r) for setting, r in eoles.items() if setting != best]
+    runs += [("enzh, `--seed 2`", 10, bench.train("cmn", 10, "--seed 2"))]
+    runs += [("enzh, the size of Eole's transformer", 2, same_size)]
+    rows = [[name, minutes, r["valid"], r["test"], r.get("speed", "")] for name, minutes, r in runs]
+    print_table(["system", "minutes", "valid BLEU", "test BLEU", "target tokens/s"], rows)
+
+    ours, theirs = Path(same_size["run"]), Path(eoles["transformer"]["run"])
+    timings = bench.once("decoding", partial(decoding, bench, ours, theirs))
+    print_table(["system", "seconds", "test BLEU"], [[name, *row] for name, row in timings.items()])
+    print_table(["process", "seconds"], bench.once("start-up", partial(start_up, ours)).items())

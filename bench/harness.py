@@ -1,0 +1,92 @@
+"""What the benchmarks share: running enzh as a user would, one scorer, and remembered results."""
+
+import argparse
+import json
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import sacrebleu
+
+ROOT = Path(__file__).resolve().parent.parent
+Result = dict[str, Any]
+# The Transformer of Eole's "transformer" setting, for comparing speeds.
+SAME_SIZE = (
+    "--arch transformer --width 256 --encoder_layers 3 --decoder_layers 2 --feed_forward 768 "
+    "--dropout 0.1 --batch_tokens 2000"
+)
+
+
+def parser(description: str | None) -> argparse.ArgumentParser:
+    flags = argparse.ArgumentParser(description=description)
+    flags.add_argument("splits", type=Path, help="holds cmn/ and iwslt14/, each with three .tsv")
+    flags.add_argument("--work", type=Path, default=ROOT / "runs" / "bench", help="scratch folder")
+    return flags
+
+
+def enzh(script: str, *flags: object) -> str:
+    command = [sys.executable, str(ROOT / script), *map(str, flags)]
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, encoding="utf-8").stdout
+
+
+def print_table(header: list[str], rows: Iterable[Iterable[object]]) -> None:
+    for row in [header, ["---"] * len(header), *rows]:
+        print("|", " | ".join(map(str, row)), "|")
+    print()
+
+
+class Bench:
+    def __init__(self, splits: Path, work: Path) -> None:
+        self.splits, self.work = splits.resolve(), work.resolve()
+        self.work.mkdir(parents=True, exist_ok=True)
+
+    def once(self, name: str, measure: Callable[[], Result]) -> Result:
+        """Benchmarks take hours, so results are kept: a second call does only what is missing."""
+        path = self.work / f"{name}.json"
+        if not path.exists():
+            path.write_text(json.dumps(measure()))
+        return json.loads(path.read_text())
+
+    def column(self, corpus: str, split: str, language: str) -> list[str]:
+        lines = (self.splits / corpus / f"{split}.tsv").read_text("utf-8").splitlines()
+        return [line.split("\t")[language == "zh"] for line in lines]
+
+    def bleu(self, translations: list[str], corpus: str, split: str, language: str = "zh") -> float:
+        """Every system is scored here, against the untouched references."""
+        references = [self.column(corpus, split, language)]
+        tokenize = "zh" if language == "zh" else "13a"
+        return round(sacrebleu.corpus_bleu(translations, references, tokenize=tokenize).score, 1)
+
+    def data(self, corpus: str) -> Path:
+        folder, splits = self.work / f"data-{corpus}", self.splits / corpus
+        if not folder.exists():
+            held_out = ["--valid", splits / "valid.tsv", "--test", splits / "test.tsv"]
+            enzh("preprocess.py", "--corpus", splits / "train.tsv", *held_out, "--data", folder)
+        return folder
+
+    def train(self, corpus: str, minutes: float, flags: str = "") -> Result:
+        """Train on the CPU for `minutes` with these flags, then translate valid and test."""
+        run = self.work / "-".join([corpus, f"{minutes:g}min", *flags.replace("--", "").split()])
+        language, into = ("zh", "en") if "zh-en" in flags else ("en", "zh")
+
+        def measure() -> Result:
+            shutil.rmtree(run, ignore_errors=True)  # what an interrupted benchmark left
+            settings = ["--data", self.data(corpus), "--minutes", minutes, *flags.split()]
+            enzh("translate.py", "--do_train", "--device", "cpu", "--run", run, *settings)
+            log = (run / "train.log").read_text("utf-8")
+            [(seconds, speed)] = re.findall(r"Done in (\d+) s, at ([\d,]+)", log)
+            result = {"run": str(run), "seconds": int(seconds), "speed": speed}
+            for split in ("valid", "test"):
+                source = run / f"{split}.{language}"
+                source.write_text("\n".join(self.column(corpus, split, language)), "utf-8")
+                reading = ["--model", run, "--device", "cpu", "--input", source]
+                output = enzh("translate.py", "--do_translate", *reading)
+                source.with_suffix(f".{into}").write_text(output, "utf-8")
+                result[split] = self.bleu(output.splitlines(), corpus, split, into)
+            return result
+
+        return self.once(run.name, measure)
