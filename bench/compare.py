@@ -1,4 +1,4 @@
-"""enzh beside Eole, JoeyNMT and CTranslate2 on the cmn splits (about 75 minutes).
+"""enzh beside Eole, JoeyNMT and CTranslate2 on the cmn splits (about an hour).
 
 Installs each peer in an environment of its own, and draws docs/bleu-by-minutes.png.
 """
@@ -75,9 +75,10 @@ def decoding(bench: Bench, ours: Path, theirs: Path) -> Result:
     engine = ctranslate2.Translator(str(ours / "ct2"), compute_type="int8", intra_threads=2)
     bf16, fp32 = (Translator.load(ours, "cpu", precision) for precision in ("auto", "fp32"))
 
+    penalty = bf16.length_penalties["en-zh"]
+
     def with_ctranslate2() -> list[str]:
         sources = [[*tokens, "<2zh>"] for tokens in pieces.encode(texts, out_type=str)]
-        penalty = bf16.length_penalties["en-zh"]
         found = engine.translate_batch(
             sources, beam_size=5, max_batch_size=64, length_penalty=penalty
         )
@@ -91,9 +92,11 @@ def decoding(bench: Bench, ours: Path, theirs: Path) -> Result:
     result = {
         name: [fastest(run), bench.bleu(run(), "cmn", "test")] for name, run in systems.items()
     }
-    tries = [peers.translate_eole(python_of(bench, "eole"), theirs, "test", 1.0) for _ in range(3)]
+    python = python_of(bench, "eole")
+    ported = peers.port_to_eole(python, ours, theirs)
+    tries = [peers.translate_eole(python, ported, "ported", penalty) for _ in range(3)]
     seconds = round(min(seconds for _, seconds in tries), 2)
-    return result | {"Eole, its own weights": [seconds, bench.bleu(tries[0][0], "cmn", "test")]}
+    return result | {"Eole, the same weights": [seconds, bench.bleu(tries[0][0], "cmn", "test")]}
 
 
 def start_up(run: Path) -> Result:
@@ -123,15 +126,13 @@ if __name__ == "__main__":
     bench = Bench(flags.splits, flags.work)
     peers.prepare(bench.splits / "cmn", bench.work / "peers")
 
-    eoles = {
-        s: bench.once(f"eole-{s}-10", partial(eole, bench, s, 10)) for s in peers.EOLE_SETTINGS
-    }
+    eoles = {s: bench.once(f"eole-{s}-2", partial(eole, bench, s, 2)) for s in peers.EOLE_SETTINGS}
     best = max(eoles, key=lambda setting: eoles[setting]["valid"])
     curves: dict[str, dict[float, Result]] = {
         "enzh": {minutes: bench.train("cmn", minutes) for minutes in MINUTES},
         f"Eole, {best}": {
-            2: bench.once(f"eole-{best}-2", partial(eole, bench, best, 2)),
-            10: eoles[best],
+            2: eoles[best],
+            10: bench.once(f"eole-{best}-10", partial(eole, bench, best, 10)),
         },
         "JoeyNMT": {10: bench.once("joey-10", partial(joey, bench, 10))},
     }
@@ -141,7 +142,7 @@ if __name__ == "__main__":
     runs = [
         (name, minutes, r) for name, results in curves.items() for minutes, r in results.items()
     ]
-    runs += [(f"Eole, {setting}", 10, r) for setting, r in eoles.items() if setting != best]
+    runs += [(f"Eole, {setting}", 2, r) for setting, r in eoles.items() if setting != best]
     runs += [("enzh, `--seed 2`", 10, bench.train("cmn", 10, "--seed 2"))]
     runs += [("enzh, the size of Eole's transformer", 2, same_size)]
     rows = [[name, minutes, r["valid"], r["test"], r.get("speed", "")] for name, minutes, r in runs]

@@ -150,6 +150,14 @@ def translate_eole(
     return join_pieces(folder, output), sum(map(float, seconds))
 
 
+def port_to_eole(python: Path, run: Path, template: Path) -> Path:
+    """Return an Eole model with the run's weights. The split "ported" is test in its pieces."""
+    model = template.with_name("eole-ported")
+    paths = [run / "best.pt", template, model, run / "test.en"]
+    subprocess.run([python, HERE / "eole_with_our_weights.py", *paths], check=True)
+    return model
+
+
 def train_joey(python: Path, folder: Path, minutes: float) -> Path:
     """Return its config. It has no time budget, but saves when it is interrupted."""
     model = folder / f"joey-{minutes:g}"

@@ -22,8 +22,9 @@ train = Trainer.train
 
 def until_deadline(batches: Iterable[Any]) -> Iterator[Any]:
     global progress
-    start, tokens = time.perf_counter(), 0
+    start, tokens = 0.0, 0
     for batch, bucket in batches:
+        start = start or time.perf_counter()
         progress = (time.perf_counter() - start) / seconds
         if progress >= 1:
             break
