@@ -75,7 +75,7 @@ def decoding(bench: Bench, ours: Path, theirs: Path) -> Result:
     engine = ctranslate2.Translator(str(ours / "ct2"), compute_type="int8", intra_threads=2)
     bf16, fp32 = (Translator.load(ours, "cpu", precision) for precision in ("auto", "fp32"))
 
-    penalty = bf16.length_penalties["en-zh"]
+    penalty = bf16.decodings["en-zh"].length_penalty
 
     def with_ctranslate2() -> list[str]:
         sources = [[*tokens, "<2zh>"] for tokens in pieces.encode(texts, out_type=str)]

@@ -3,7 +3,7 @@
 import io
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 
@@ -15,17 +15,24 @@ from enzh.vocabulary import TOKENIZERS, Vocabulary
 FORMAT = 1
 
 
+class Decoding(NamedTuple):
+    """How a model translates best in one direction. Training fits it on the valid pairs."""
+
+    length_penalty: float = 1.0
+    piece_tokens: int = 25  # a longer sentence is translated clause by clause
+
+
 @dataclass
 class Checkpoint:
     network: Network
     vocabulary: Vocabulary
-    length_penalties: dict[str, float]  # for each direction that the network has learned
+    decodings: dict[str, Decoding]  # for each direction that the network has learned
     run: dict[str, Any] = field(default_factory=dict)  # its settings and data
     training: dict[str, Any] = field(default_factory=dict)  # what resuming needs; in last.pt only
 
     @property
     def directions(self) -> list[str]:
-        return list(self.length_penalties)
+        return list(self.decodings)
 
     def save(self, path: Path) -> None:
         content = {
@@ -34,7 +41,7 @@ class Checkpoint:
             "weights": self.network.state_dict(),
             "tokenizer": self.vocabulary.kind,
             "vocabulary": torch.frombuffer(bytearray(self.vocabulary.content), dtype=torch.uint8),
-            "length_penalties": self.length_penalties,
+            "decodings": {way: each._asdict() for way, each in self.decodings.items()},
             "run": self.run,
             "training": self.training,
         }
@@ -55,9 +62,9 @@ class Checkpoint:
                 vocabulary = TOKENIZERS[content["tokenizer"]](
                     content["vocabulary"].numpy().tobytes()
                 )
-                rest = content["length_penalties"], content["run"], content["training"]
+                decodings = {way: Decoding(**each) for way, each in content["decodings"].items()}
+                return cls(network, vocabulary, decodings, content["run"], content["training"])
             except UserError:
                 raise
             except Exception:  # torch has no one error for a file that it cannot read
                 raise UserError(f"{path} is damaged, or is no enzh checkpoint") from None
-        return cls(network, vocabulary, *rest)

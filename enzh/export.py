@@ -73,5 +73,6 @@ def export(checkpoint: Checkpoint, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     spec.save(str(folder))
     (folder / vocabulary.file_name).write_bytes(vocabulary.content)
-    about = {"format": 1, "length_penalties": checkpoint.length_penalties}
+    penalties = {way: each.length_penalty for way, each in checkpoint.decodings.items()}
+    about = {"format": 1, "length_penalties": penalties}
     (folder / "enzh.json").write_text(json.dumps(about), "utf-8")

@@ -9,6 +9,8 @@ from torch import Tensor
 
 from enzh.model import BOS, EOS, Network
 
+NO_REPEAT = 3  # a small model falls into loops, so no run of this many tokens may come twice
+
 
 class Hypothesis(NamedTuple):
     text: str
@@ -29,6 +31,13 @@ def top_k(x: Tensor, k: int, block: int = 48) -> tuple[Tensor, Tensor]:
     rows = torch.arange(len(x), device=x.device)[:, None]
     values, places = blocks[rows, best_blocks].flatten(1).topk(k)
     return values, best_blocks.gather(1, places // block) * block + places % block
+
+
+def repeats(tokens: Tensor, n: int) -> Tensor:
+    """For each row, the next tokens that would write one of its n-grams again; else <bos>."""
+    grams = tokens.unfold(1, n, 1)  # (N, length - n + 1, n)
+    is_begun = (grams[..., :-1] == tokens[:, None, tokens.size(1) - n + 1 :]).all(-1)
+    return torch.where(is_begun, grams[..., -1], BOS)
 
 
 @torch.inference_mode()
@@ -57,6 +66,8 @@ def beam_search(
         log_probs = network.step(tokens[:, -1], state).log_softmax(-1)  # (B * K, V)
         endings = totals + log_probs[:, EOS].view_as(totals)  # (B, K)
         log_probs[:, [EOS, *banned]] = -math.inf
+        if length > NO_REPEAT:
+            log_probs.scatter_(1, repeats(tokens, NO_REPEAT), -math.inf)
 
         # The K best continuations of a sentence are among the K best of each of its hypotheses.
         choices = min(beam_size, log_probs.size(1))

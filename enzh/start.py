@@ -6,7 +6,7 @@ from typing import Any
 import torch
 
 from enzh.batches import Examples
-from enzh.checkpoint import Checkpoint
+from enzh.checkpoint import Checkpoint, Decoding
 from enzh.defaults import choose_settings
 from enzh.errors import UserError
 from enzh.model import build_network
@@ -56,7 +56,7 @@ def begin(
         "fingerprint": data.fingerprint(),
         "toy": data.toy and parent is None,
     }
-    return Checkpoint(network, vocabulary, dict.fromkeys(directions, 1.0), run), examples
+    return Checkpoint(network, vocabulary, dict.fromkeys(directions, Decoding()), run), examples
 
 
 def resume(last: Checkpoint, data: Data, given: dict[str, Any]) -> tuple[Checkpoint, Examples]:

@@ -18,10 +18,10 @@ from enzh.errors import UserError
 from enzh.log import Log
 from enzh.loss import SmoothedCrossEntropy
 from enzh.optimizer import build_optimizers, learning_rate_factor
-from enzh.score import fit_length_penalty
+from enzh.score import fit_decoding
 from enzh.settings import Settings
 from enzh.team import Team
-from enzh.translator import Translator, rank
+from enzh.translator import Translator
 
 VALID_PAIRS = 500
 REPORT_STEPS = 20  # not every step: reading a loss waits for a GPU
@@ -127,23 +127,21 @@ class Trainer:
         return loss.detach()
 
     def validate(self, log: Log) -> None:
-        """Score the valid pairs, fit the length penalties, and keep the best model so far."""
+        """Score the valid pairs, fit the decoding, and keep the best model so far."""
         translator = Translator(self.checkpoint, self.device, self.dtype)
         scores = []
         for direction in self.checkpoint.directions if self.valid else []:
             language, into = direction.split("-")
             sources = [pair.side(language) for pair in self.valid]
             references = [pair.side(into) for pair in self.valid]
-            found = translator.search(sources, direction, beam_size=5)
-            penalty, bleu = fit_length_penalty(found, references, into)
-            self.checkpoint.length_penalties[direction] = penalty
+            decoding, bleu, output = fit_decoding(translator, sources, references, direction)
+            self.checkpoint.decodings[direction] = decoding
             scores.append(bleu)
-            shown = zip(sources[:3], found, strict=False)
-            samples = [f"{source} -> {rank(each, penalty)[0].text}" for source, each in shown]
+            samples = [" -> ".join(pair) for pair in zip(sources[:3], output, strict=False)]
             log.validation(self.at.step, direction, bleu, samples)
             log.say(
-                f"step {self.at.step}, {self.at.seconds:.0f} s: valid BLEU {bleu:.2f} "
-                f"({direction}, length penalty {penalty})"
+                f"step {self.at.step}, {self.at.seconds:.0f} s: {direction} valid BLEU {bleu:.2f} "
+                f"(length penalty {decoding.length_penalty}, pieces of {decoding.piece_tokens})"
             )
         bleu = sum(scores) / max(1, len(scores))  # with no valid pairs, the newest is the best
         if bleu >= self.at.best_bleu:

@@ -1,3 +1,4 @@
+import random
 from itertools import product
 
 import pytest
@@ -5,8 +6,9 @@ import torch
 from conftest import random_network
 
 from enzh.model import BOS, EOS, PAD, UNK
-from enzh.score import fit_length_penalty, score
-from enzh.search import Hypothesis, beam_search, top_k
+from enzh.score import fit_decoding, score
+from enzh.search import NO_REPEAT, Hypothesis, beam_search, top_k
+from enzh.translator import rank
 
 SOURCE = torch.tensor([[4, 5, 6, PAD, PAD], [6, 6, 5, 4, 5], [5, PAD, PAD, PAD, PAD]])
 
@@ -78,8 +80,51 @@ def test_chinese_is_scored_by_character():
     assert "tok:13a" in score(["It is here."], ["It is here."], "en")["signature"]
 
 
+class Scripted:
+    """A translator whose hypotheses are given. It halves a source that has too many letters."""
+
+    def __init__(self, found):
+        self.found = found
+
+    def cut(self, text, direction, piece_tokens):
+        return [text] if len(text) <= piece_tokens else text.split()
+
+    def search(self, pieces, direction, beam_size):
+        return {piece: self.found[piece] for piece in pieces}
+
+
+WHOLE = "我们一起去图书馆看书"
+
+
 def test_the_fitted_penalty_cures_short_output():
-    whole = "我们一起去图书馆看书"
-    found = [Hypothesis(whole[:5], [6] * 4, -2.0), Hypothesis(whole, [6] * 9, -4.5)]
-    penalty, bleu = fit_length_penalty([found], [whole], "zh")
-    assert penalty > 1 and bleu == pytest.approx(100)
+    found = [Hypothesis(WHOLE[:5], [6] * 4, -2.0), Hypothesis(WHOLE, [6] * 9, -4.5)]
+    decoding, bleu, output = fit_decoding(Scripted({"a": found}), ["a"], [WHOLE], "en-zh")
+    assert decoding.length_penalty > 1 and bleu == pytest.approx(100) and output == [WHOLE]
+
+
+@pytest.mark.parametrize(
+    ("uncut", "second", "tokens"), [(WHOLE, "玩", 50), ("我们", WHOLE[5:], 25)]
+)
+def test_sentences_stay_whole_only_if_that_scores_better(uncut, second, tokens):
+    a, b = "a" * 20, "b" * 20
+    outputs = {f"{a} {b}": uncut, a: WHOLE[:5], b: second}
+    translator = Scripted({piece: [Hypothesis(text, [6], -1)] for piece, text in outputs.items()})
+    decoding, _, output = fit_decoding(translator, [f"{a} {b}"], [WHOLE], "en-zh")
+    assert (decoding.piece_tokens, output) == (tokens, [WHOLE])
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_best_joined_hypotheses_are_the_exhaustive_best(seed):
+    generator = random.Random(seed)
+    pieces = [[Hypothesis(text, [], -generator.random()) for text in "abcd"] for _ in range(3)]
+    every = sorted(product(*pieces), key=lambda way: -sum(h.log_probability for h in way))
+    best = rank(pieces, 1.0, n=6)
+    assert [each.text for each in best] == [" ".join(h.text for h in way) for way in every[:6]]
+    assert best[0].score == pytest.approx(sum(h.log_probability for h in every[0]) / 3)
+
+
+def test_no_hypothesis_loops(kind):
+    for found in search(random_network(7, **kind), SOURCE, [20, 20, 20], 8):
+        for tokens in (hypothesis.tokens for hypothesis in found):
+            runs = list(zip(*(tokens[i:] for i in range(NO_REPEAT)), strict=False))
+            assert len(set(runs)) == len(runs)

@@ -10,8 +10,9 @@ import sentencepiece
 import torch
 from conftest import LEARN, ROOT, TINY, call, failure, shell, train
 
-from enzh import Translator, translate
+from enzh import Translator, UserError, translate
 from enzh.prepared import Data
+from enzh.search import NO_REPEAT
 
 ENGLISH, CHINESE = "We often drink tea in the park.", "我们经常在公园喝茶。"
 
@@ -41,12 +42,33 @@ def test_a_bilingual_model_follows_each_lines_script(translator):
     assert translator.translate("我們經常在公園喝茶。") == ENGLISH
 
 
-@pytest.mark.parametrize("text", [ENGLISH, "Hello", "你好", "?", "😀", "<eos>"])
+@pytest.mark.parametrize("text", [ENGLISH, "Hello", "你好", "<eos>", "He eats. We run!"])
 def test_five_best_are_different_and_in_order(translator, text):
     [found] = translator.n_best([text])
     assert len({translation.text for translation in found if translation.text}) == 5
     assert found == sorted(found, key=lambda translation: -translation.score)
     assert found[0].text == translator.translate(text)
+
+
+@pytest.mark.parametrize("text", ["?", "😀", "555-0142", "---", ""])
+def test_a_line_without_words_stays_as_it_is(translator, text):
+    assert translator.n_best([text]) == [[(text, 0)]]
+
+
+def test_every_sentence_is_translated_and_lines_are_kept(translator):
+    assert (
+        translator.translate(f"{ENGLISH} {ENGLISH}\n\n{ENGLISH}") == f"{CHINESE * 2}\n\n{CHINESE}"
+    )
+    assert translator.translate(f"{CHINESE * 2}\r\n") == f"{ENGLISH} {ENGLISH}\n"
+
+
+def test_an_overlong_sentence_is_cut_and_never_truncated(translator):
+    text = "we often drink tea in the park, " * 300
+    pieces = translator.cut(text, "en-zh", 25)
+    assert " ".join(pieces) == text.strip() and all(piece.endswith(",") for piece in pieces)
+    assert translator.translate(text).count("茶") >= len(pieces) > 100
+    with pytest.raises(UserError, match="100,000"):
+        translator.translate("a " * 50_001)
 
 
 def test_the_beam_widens_for_n_best(translator):
@@ -97,7 +119,7 @@ def test_a_closed_pipe_gives_no_traceback(bilingual):
 
 @pytest.mark.parametrize("key", [EOFError, KeyboardInterrupt])
 def test_the_prompt_survives_any_line_and_ends_quietly(bilingual, key, monkeypatch, capsys):
-    lines = ["", "\udcff\0", "a " * 5000, ENGLISH]
+    lines = ["", "\udcff\0", "a " * 60_000, ENGLISH]
 
     def typing(prompt):
         if not lines:
@@ -170,10 +192,11 @@ def test_an_exported_model_gives_our_translations(bilingual, data, norm):
     texts = [pair.en for pair in Data.open(data).pairs("test")]
     sources = [[*tokens, "<2zh>"] for tokens in pieces.encode(texts, out_type=str)]
     engine, ours = ctranslate2.Translator("served"), Translator.load(run, precision="fp32")
-    best = [max(found, key=lambda h: h.score(1)) for found in ours.search(texts, "en-zh", 5)]
+    found = ours.search(texts, "en-zh", 5)
+    best = [max(found[text], key=lambda h: h.score(1)) for text in texts]
     theirs = [
         pieces.decode(result.hypotheses[0])
-        for result in engine.translate_batch(sources, beam_size=5)
+        for result in engine.translate_batch(sources, beam_size=5, no_repeat_ngram_size=NO_REPEAT)
     ]
     assert theirs == [hypothesis.text for hypothesis in best]
     forced = engine.score_batch(sources, [pieces.id_to_piece(h.tokens) for h in best])

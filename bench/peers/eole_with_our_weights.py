@@ -46,7 +46,9 @@ for theirs in weights:
 weights["generator.bias"] = torch.zeros(len(tokens))
 
 model.mkdir(exist_ok=True)
-save_file({name: tensor.clone() for name, tensor in weights.items()}, model / "model.00.safetensors")
+save_file(
+    {name: tensor.clone() for name, tensor in weights.items()}, model / "model.00.safetensors"
+)
 shutil.copy(template / "config.json", model)
 vocabulary = json.loads((template / "vocab.json").read_bytes()) | {"src": tokens, "tgt": tokens}
 (model / "vocab.json").write_text(json.dumps(vocabulary))

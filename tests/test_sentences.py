@@ -1,0 +1,53 @@
+import random
+
+import pytest
+
+from enzh.sentences import join, shorten, split_sentences
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "Get away! |Humor me.",
+        "Mr. Smith paid $3.50 at 5 p.m. today.",
+        "J. K. Rowling met Dr. Li in the U.S. Senate.",
+        "So am I. |Are you? |Yes.",
+        'He said, "Go." |We went.',
+        '"Why?" he asked.',
+        "1. Open example.com/a?b=1.",
+        "我累了。|我们回家吧。",
+        "真的吗？！|太好了。",
+        "他说：“好。”|然后走了。",
+        "“好吗？”他问。",
+        "请看example.com/a?b=1吧。",
+    ],
+)
+def test_sentences_end_at_the_marks(marked):
+    assert split_sentences(marked.replace("|", "")) == marked.split("|")
+
+
+def test_a_long_sentence_is_cut_at_its_best_pause():
+    def fits(piece):
+        return len(piece) <= 20
+
+    assert shorten("one two, three; four five six", fits) == ["one two, three; ", "four five six"]
+    assert shorten("one two, three four five", fits) == ["one two, ", "three four five"]
+    assert shorten("天" * 8 + "，" + "地" * 15, fits) == ["天" * 8 + "，", "地" * 15]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_cutting_loses_no_text(seed):
+    generator = random.Random(seed)
+    line = "".join(generator.choices(["Mr", "a", "B", "好", " ", ". ", *'.!?,;。！，“”"'], k=200))
+    sentences = split_sentences(line)
+    pieces = [piece for each in sentences for piece in shorten(each, lambda text: len(text) < 9)]
+    assert "".join(pieces) == line and all(0 < len(piece) < 9 for piece in pieces)
+
+
+def test_pieces_are_joined_as_their_script_wants():
+    assert [join("Hi.", "Go."), join("好。", "Tom"), join("a", "\n"), join("", "a")] == [
+        "Hi. Go.",
+        "好。Tom",
+        "a\n",
+        "a",
+    ]
