@@ -17,18 +17,19 @@ class SmoothedCrossEntropy(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, logits: Tensor, labels: Tensor, smoothing: float) -> Tensor:
-        labels = labels[:, None]  # (P, 1)
+        # Indexing and `sum`, since in bf16 `scatter_` and `mean` copy everything to float32 first.
+        rows, share = torch.arange(len(labels), device=labels.device), smoothing / logits.size(-1)
         predicted = logits.softmax(-1)  # (P, V)
-        right = predicted.gather(1, labels).float()
+        right = predicted[rows, labels].float()
         # The wanted distribution gives `smoothing` to all tokens evenly, and the rest to the label.
-        margin = logits.gather(1, labels).float() - logits.mean(-1, keepdim=True).float()
-        loss = smoothing * margin - right.clamp(min=1e-30).log()
-        predicted.scatter_(1, labels, (right - (1 - smoothing)).to(predicted.dtype))
-        ctx.gradient = predicted.sub_(smoothing / logits.size(-1))
+        margin = smoothing * logits[rows, labels].float() - share * logits.sum(-1).float()
+        loss = margin - right.clamp(min=1e-30).log()
+        predicted[rows, labels] = (right - (1 - smoothing)).to(predicted.dtype)
+        ctx.gradient = predicted.sub_(share)
         ctx.counts = labels != PAD
         return (loss * ctx.counts).sum()
 
     @staticmethod
     def backward(ctx: Any, scale: Tensor) -> tuple[Tensor, None, None]:
         gradient, ctx.gradient = ctx.gradient, None
-        return gradient.mul_((scale * ctx.counts).to(gradient.dtype)), None, None
+        return gradient.mul_((scale * ctx.counts[:, None]).to(gradient.dtype)), None, None

@@ -33,11 +33,12 @@ def top_k(x: Tensor, k: int, block: int = 48) -> tuple[Tensor, Tensor]:
     return values, best_blocks.gather(1, places // block) * block + places % block
 
 
-def repeats(tokens: Tensor, n: int) -> Tensor:
-    """For each row, the next tokens that would write one of its n-grams again; else <bos>."""
+def repeats(tokens: Tensor, n: int) -> tuple[Tensor, Tensor]:
+    """The rows, and their next tokens, that would write one of the row's n-grams again."""
     grams = tokens.unfold(1, n, 1)  # (N, length - n + 1, n)
     is_begun = (grams[..., :-1] == tokens[:, None, tokens.size(1) - n + 1 :]).all(-1)
-    return torch.where(is_begun, grams[..., -1], BOS)
+    rows, places = is_begun.nonzero(as_tuple=True)
+    return rows, grams[rows, places, -1]
 
 
 @torch.inference_mode()
@@ -67,7 +68,7 @@ def beam_search(
         endings = totals + log_probs[:, EOS].view_as(totals)  # (B, K)
         log_probs[:, [EOS, *banned]] = -math.inf
         if length > NO_REPEAT:
-            log_probs.scatter_(1, repeats(tokens, NO_REPEAT), -math.inf)
+            log_probs[repeats(tokens, NO_REPEAT)] = -math.inf
 
         # The K best continuations of a sentence are among the K best of each of its hypotheses.
         choices = min(beam_size, log_probs.size(1))
