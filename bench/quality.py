@@ -4,8 +4,8 @@ from harness import Bench, parser, print_table
 
 BOTH = ("cmn", "iwslt14")
 ROWS = {
-    "Transformer (default flags)": ("", BOTH),
-    "BiGRU": ("--arch gru", BOTH),
+    "BiGRU (default flags)": ("", BOTH),
+    "Transformer": ("--arch transformer", BOTH),
     "`classic-gru`": ("--preset classic-gru", BOTH),
     "`classic-transformer`": ("--preset classic-transformer", ("cmn",)),
 }

@@ -1,4 +1,4 @@
-"""What each part of the recipe is worth, by leaving it out (about 10 minutes)."""
+"""What each part of the recipe is worth, by leaving it out (about 7 minutes)."""
 
 import re
 import subprocess
@@ -46,9 +46,9 @@ def training_speed(data: Path, patch: str) -> Result:
 if __name__ == "__main__":
     flags = parser(__doc__).parse_args()
     bench = Bench(flags.splits, flags.work)
-    results = {name: bench.train("cmn", 1, row_flags) for name, row_flags in FLAGS.items()}
+    results = {name: bench.train("cmn", 0.5, row_flags) for name, row_flags in FLAGS.items()}
     rows = [[name, result["valid"], result["speed"]] for name, result in results.items()]
-    print_table(["left out", "valid BLEU after 1 minute", "target tokens/s"], rows)
+    print_table(["left out", "valid BLEU after 30 s", "target tokens/s"], rows)
 
     data = bench.data("cmn")
     speeds = bench.once("levers", lambda: {n: training_speed(data, p) for n, p in PATCHES.items()})

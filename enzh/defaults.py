@@ -9,7 +9,7 @@ from enzh.settings import Settings, override
 
 MAX_DEFAULT_MINUTES = 20
 USEFUL_PASSES = 60  # over the data; more mostly teach it by heart
-GRU_BELOW = 3e6  # tokens: a GRU starts faster, and a Transformer ends better
+GRU_BELOW = 2e7  # tokens: a GRU learns faster, and a Transformer should gain more from long runs
 # From this many tokens on: (width, encoder layers, decoder layers, feed-forward channels)
 SIZES = {
     "gru": {0: (256, 1, 1, 768), 2e7: (384, 1, 1, 768), 1e8: (512, 2, 2, 768)},

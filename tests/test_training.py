@@ -16,6 +16,7 @@ from torch.testing import assert_close
 from enzh import SAMPLE, device, preprocess, translate
 from enzh.batches import Examples
 from enzh.checkpoint import Checkpoint
+from enzh.defaults import choose_settings
 from enzh.loss import SmoothedCrossEntropy
 from enzh.model import BOS, EOS, PAD
 from enzh.optimizer import learning_rate_factor, orthogonalize
@@ -169,6 +170,22 @@ def test_two_processes_train_as_one_with_the_same_total_batch(data, batch):
     subprocess.run(list(map(str, command)), check=True, timeout=120)
     assert_close(weights("two"), weights("one"), atol=2e-4, rtol=0)
     assert len(list(Path("two").glob("events.*"))) == 1
+
+
+@pytest.mark.parametrize("budget", [{"minutes": 10}, {"epochs": 30}, {"steps": 2450}])
+def test_equal_budgets_in_any_unit_get_the_same_defaults(budget):
+    chosen = choose_settings(budget, epoch_tokens=200_000, examples=25_000, speed=600_000)
+    assert (chosen.arch, chosen.width, chosen.dropout) == ("gru", 256, 0.27)
+    assert chosen.batch_tokens == 2400
+
+
+def test_defaults_grow_with_the_run_and_yield_to_flags():
+    short, long = (choose_settings({"minutes": m}, 5_000_000, 200_000, 600_000) for m in (1, 120))
+    assert (short.arch, short.dropout, long.arch) == ("gru", 0, "transformer")
+    assert short.batch_tokens < long.batch_tokens and short.learning_rate > long.learning_rate
+    given = choose_settings({"minutes": 120, "arch": "gru", "dropout": 0.0}, 5_000_000, 9, 600_000)
+    assert (given.arch, given.width, given.dropout) == ("gru", 384, 0)
+    assert choose_settings({}, 5_000_000, 200_000, 600_000).minutes == 20
 
 
 def test_auto_precision_never_picks_an_emulated_type(monkeypatch):
