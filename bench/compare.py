@@ -15,7 +15,7 @@ from pathlib import Path
 import ctranslate2
 import peers
 import sentencepiece as spm
-from harness import ROOT, SAME_SIZE, Bench, Result, enzh, parser, print_table
+from harness import ROOT, SAME_SIZE, Bench, Result, enzh, parser, print_table, training_speed
 from matplotlib.figure import Figure
 
 sys.path.insert(0, str(ROOT))
@@ -54,6 +54,16 @@ def joey(bench: Bench, minutes: float) -> Result:
     python = python_of(bench, "joey")
     outputs = peers.translate_joey(python, peers.train_joey(python, bench.work / "peers", minutes))
     return {split: bench.bleu(lines, "cmn", split) for split, lines in outputs.items()}
+
+
+def training_speeds(bench: Bench) -> Result:
+    """In turns, since a shared machine's speed drifts."""
+    python, folder = python_of(bench, "eole"), bench.work / "peers"
+    speeds: Result = {"enzh": [], "Eole": []}
+    for minutes in (0.4, 0.41):  # a second model, not the first one's remembered speed
+        speeds["enzh"].append(training_speed(bench.data("cmn")))
+        speeds["Eole"].append(peers.train_eole(python, folder, "transformer", minutes)[1])
+    return speeds
 
 
 def fastest(work: Callable[[], object]) -> float:
@@ -147,6 +157,9 @@ if __name__ == "__main__":
     runs += [("enzh, the size of Eole's transformer", 2, same_size)]
     rows = [[name, minutes, r["valid"], r["test"], r.get("speed", "")] for name, minutes, r in runs]
     print_table(["system", "minutes", "valid BLEU", "test BLEU", "target tokens/s"], rows)
+
+    speeds = bench.once("training-speeds", partial(training_speeds, bench))
+    print_table(["target tokens/s", "round 1", "round 2"], [[n, *s] for n, s in speeds.items()])
 
     ours, theirs = Path(same_size["run"]), Path(eoles["transformer"]["run"])
     timings = bench.once("decoding", partial(decoding, bench, ours, theirs))

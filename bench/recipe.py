@@ -1,12 +1,17 @@
-"""What each part of the recipe is worth, by leaving it out (about 7 minutes)."""
+"""What each part of the recipe is worth, by leaving it out (about 6 minutes)."""
 
-import re
-import subprocess
 import sys
-import tempfile
-from pathlib import Path
+import time
+from collections.abc import Callable
 
-from harness import ROOT, SAME_SIZE, Bench, Result, parser, print_table
+import torch
+import torch.nn.functional as F
+from harness import ROOT, Bench, Result, parser, print_table, training_speed
+
+sys.path.insert(0, str(ROOT))
+from enzh.device import choose_dtype, tune_process  # noqa: E402
+from enzh.loss import SmoothedCrossEntropy  # noqa: E402
+from enzh.model import PAD, Dropout, attend  # noqa: E402
 
 FLAGS = {
     "nothing": "",
@@ -17,30 +22,41 @@ FLAGS = {
     "the decay to zero": "--schedule exponential",
     "batches by length": "--batch_sentences 100",
 }
-# These have no flag, so a line of Python puts PyTorch's usual way back before training starts.
-PATCHES = {
-    "nothing": "",
-    "the dropout mask drawn once": "model.Dropout.forward = torch.nn.Dropout.forward",
-    "the loss's own gradient": "loss.SmoothedCrossEntropy.apply = lambda logits, labels, s: "
-    "F.cross_entropy(logits, labels, ignore_index=0, label_smoothing=s, reduction='sum')",
-    "plain attention": "model.attend = lambda q, k, v, hidden: "
-    "F.scaled_dot_product_attention(q, k, v, ~hidden)",
-    "`tune_process`": "translate.tune_process = lambda: None",
-}
+Operation = Callable[[torch.Tensor], torch.Tensor]
 
 
-def training_speed(data: Path, patch: str) -> Result:
-    imports = "import torch, torch.nn.functional as F; from enzh import loss, model, translate"
-    with tempfile.TemporaryDirectory() as run:
-        command = [sys.executable, "-c", f"{imports}\n{patch}\ntranslate.main()", "--do_train"]
-        command += ["--data", str(data), "--run", run, "--device", "cpu", "--steps", "60"]
-        subprocess.run([*command, *SAME_SIZE.split()], check=True, cwd=ROOT)
-        speeds = re.findall(
-            r"loss .*, ([\d,]+) tokens/s", Path(run, "train.log").read_text("utf-8")
-        )
+def milliseconds(shape: tuple[int, ...], *operations: Operation) -> list[float]:
+    """Forward and backward, in turns, and the fastest of ten."""
+    dtype = choose_dtype("auto", torch.device("cpu"))
+    times: list[list[float]] = [[] for _ in operations]
+    for _ in range(10):
+        for operation, taken in zip(operations, times, strict=True):
+            x = torch.randn(shape, dtype=dtype, requires_grad=True)
+            start = time.perf_counter()
+            with torch.autocast("cpu", enabled=dtype == torch.bfloat16):
+                result = operation(x)
+            result.backward(torch.ones_like(result))
+            taken.append(1000 * (time.perf_counter() - start))
+    return [round(min(taken), 1) for taken in times]
+
+
+def operations() -> Result:
+    """Those that enzh writes itself, beside PyTorch's, on a batch of 200 ten-token sentences."""
+    tune_process()
+    labels, future = torch.randint(6000, (2000,)), torch.ones(10, 10).triu(1).bool()
     return {
-        "speed": sum(int(speed.replace(",", "")) for speed in speeds[1:]) // 2
-    }  # steps 21 to 60
+        "loss": milliseconds(
+            (2000, 6000),
+            lambda x: SmoothedCrossEntropy.apply(x, labels, 0.1),
+            lambda x: F.cross_entropy(x, labels, ignore_index=PAD, label_smoothing=0.1),
+        ),
+        "dropout": milliseconds((200, 10, 256), Dropout(0.1), torch.nn.Dropout(0.1)),
+        "attention": milliseconds(
+            (200, 4, 10, 64),
+            lambda x: attend(x, x, x, future),
+            lambda x: F.scaled_dot_product_attention(x, x, x, ~future),
+        ),
+    }
 
 
 if __name__ == "__main__":
@@ -50,8 +66,11 @@ if __name__ == "__main__":
     rows = [[name, result["valid"], result["speed"]] for name, result in results.items()]
     print_table(["left out", "valid BLEU after 30 s", "target tokens/s"], rows)
 
-    data = bench.data("cmn")
-    speeds = bench.once("levers", lambda: {n: training_speed(data, p) for n, p in PATCHES.items()})
-    print_table(
-        ["left out", "target tokens/s"], [[n, f"{r['speed']:,}"] for n, r in speeds.items()]
+    timings = bench.once("operations", operations)
+    print_table(["operation", "enzh, ms", "PyTorch, ms"], [[n, *ms] for n, ms in timings.items()])
+
+    patches = {"with": "", "without": "translate.tune_process = lambda: None"}
+    speeds = bench.once(
+        "allocator", lambda: {n: training_speed(bench.data("cmn"), p) for n, p in patches.items()}
     )
+    print_table(["`tune_process`", "target tokens/s"], speeds.items())

@@ -40,10 +40,11 @@ def fit_decoding(
         cuts = [translator.cut(source, direction, piece_tokens) for source in sources]
         new = [piece for piece in chain(*cuts) if piece not in found]
         found |= translator.search(new, direction, beam_size=5)
+        needed = best[1] + 0.1  # longer pieces are slower, so a gain within noise is none
         for penalty in LENGTH_PENALTIES if new else ():  # it only ranks, so one search serves all
             output = [rank([found[piece] for piece in cut], penalty)[0].text for cut in cuts]
-            if (bleu := metric.corpus_score(output, None).score) > best[1]:
-                best = Decoding(penalty, piece_tokens), bleu, output
+            if (bleu := metric.corpus_score(output, None).score) > needed:
+                best, needed = (Decoding(penalty, piece_tokens), bleu, output), bleu
         if best[0].piece_tokens < piece_tokens:
             break
     return best

@@ -1,5 +1,6 @@
 """The training loop: steps until the budget is spent, with validation and saving on the way."""
 
+import math
 import signal
 import time
 from collections.abc import Iterator
@@ -24,6 +25,7 @@ from enzh.team import Team
 from enzh.translator import Translator
 
 VALID_PAIRS = 500
+VALID_CHARACTERS = 40_000  # of English, for each minute of the budget
 REPORT_STEPS = 20  # not every step: reading a loss waits for a GPU
 FIRST_SAVE_SECONDS, SAVE_SECONDS = 5, 60
 
@@ -67,8 +69,8 @@ class Trainer:
     ) -> None:
         self.checkpoint, self.examples, self.folder = checkpoint, examples, folder
         self.device, self.dtype, self.team = device, dtype, team
-        self.valid = valid[:: (len(valid) - 1) // VALID_PAIRS + 1] if valid else []
         self.settings = Settings(**checkpoint.run["settings"])
+        self.valid = valid_sample(valid, self.settings.minutes)
         self.network = team.share(checkpoint.network.to(device).train())
         self.optimizers = build_optimizers(checkpoint.network, self.settings, dtype)
         # Small gradients vanish in fp16 unless the loss is scaled up; bf16 has float32's range.
@@ -196,6 +198,14 @@ class Trainer:
                 if progress >= 1 or stopping:
                     break
         return progress >= 1
+
+
+def valid_sample(valid: list[Pair], minutes: float) -> list[Pair]:
+    """Evenly spaced pairs: so few that translating them leaves a short run time to train."""
+    excess = len(valid) / VALID_PAIRS
+    if minutes:
+        excess = max(excess, sum(len(pair.en) for pair in valid) / (VALID_CHARACTERS * minutes))
+    return valid[:: max(1, math.ceil(excess))]
 
 
 def validation_count(settings: Settings) -> int:

@@ -89,6 +89,8 @@ class Subwords(Vocabulary):
         return cls(model.getvalue())
 
     def encode(self, texts: list[str], language: str) -> list[list[int]]:
+        if len(texts) == 1:  # for a list it starts threads, which takes longer than one text
+            return [self.processor.encode(texts[0])]
         return self.processor.encode(texts)
 
     def decode(self, ids: list[int], language: str) -> str:

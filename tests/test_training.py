@@ -16,13 +16,14 @@ from torch.testing import assert_close
 from enzh import SAMPLE, device, preprocess, translate
 from enzh.batches import Examples
 from enzh.checkpoint import Checkpoint
+from enzh.clean import Pair
 from enzh.defaults import choose_settings
 from enzh.loss import SmoothedCrossEntropy
 from enzh.model import BOS, EOS, PAD
 from enzh.optimizer import learning_rate_factor, orthogonalize
 from enzh.prepared import Data
 from enzh.settings import Settings
-from enzh.trainer import Trainer
+from enzh.trainer import Trainer, valid_sample
 from enzh.vocabulary import INTO
 
 
@@ -139,6 +140,12 @@ def test_budgets_in_epochs_and_minutes(data):
     assert position(train(data, "a", "--epochs", 2, "--batch_sentences", 360))["step"] == 4
     timed = position(train(data, "b", "--minutes", 0.02))
     assert timed["step"] > 0 and timed["seconds"] + timed["closing_seconds"] > 0.6
+
+
+def test_a_short_run_validates_on_fewer_pairs():
+    valid = [Pair("a" * 100, "好")] * 2000
+    sizes = [len(valid_sample(valid, minutes)) for minutes in (0, 10, 0.25)]
+    assert sizes == [500, 500, 100] and valid_sample([], 1) == []
 
 
 def test_a_diverged_run_writes_no_checkpoint(data, monkeypatch):

@@ -22,15 +22,18 @@ train = Trainer.train
 
 def until_deadline(batches: Iterable[Any]) -> Iterator[Any]:
     global progress
-    start, tokens = 0.0, 0
-    for batch, bucket in batches:
+    start, counted_from, tokens = 0.0, 0.0, 0
+    for step, (batch, bucket) in enumerate(batches):
         start = start or time.perf_counter()
         progress = (time.perf_counter() - start) / seconds
         if progress >= 1:
             break
+        if step == 20:  # the first steps compile kernels, so they do not count towards its speed
+            counted_from, tokens = progress, 0
         tokens += int(batch["tgtlen"].sum()) - len(batch["tgtlen"])  # all but the start tokens
         yield batch, bucket
-    config.with_suffix(".speed").write_text(json.dumps(round(tokens / seconds)))
+    speed = tokens / seconds / (progress - counted_from)
+    config.with_suffix(".speed").write_text(json.dumps(round(speed)))
 
 
 def linear_decay(step: int, warmup_steps: int, train_steps: int) -> float:
