@@ -11,6 +11,7 @@ from collections.abc import Callable
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import ctranslate2
 import peers
@@ -66,13 +67,15 @@ def training_speeds(bench: Bench) -> Result:
     return speeds
 
 
-def fastest(work: Callable[[], object]) -> float:
-    seconds = []
-    for _ in range(3):
-        start = time.perf_counter()
-        work()
-        seconds.append(time.perf_counter() - start)
-    return round(min(seconds), 2)
+def timed(work: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
+    start = time.perf_counter()
+    return work(*arguments), time.perf_counter() - start
+
+
+def fastest(systems: dict[str, Callable[[], tuple[Any, float]]]) -> dict[str, tuple[Any, float]]:
+    """Each system's output and its best seconds of three, taken in turns."""
+    rounds = [{name: run() for name, run in systems.items()} for _ in range(3)]
+    return {name: min((each[name] for each in rounds), key=lambda r: r[1]) for name in systems}
 
 
 def decoding(bench: Bench, ours: Path, theirs: Path) -> Result:
@@ -94,19 +97,20 @@ def decoding(bench: Bench, ours: Path, theirs: Path) -> Result:
         )
         return [pieces.decode(result.hypotheses[0]) for result in found]
 
-    systems: dict[str, Callable[[], list[str]]] = {
-        "enzh": lambda: bf16.translate(texts),
-        "enzh, `--precision fp32`": lambda: fp32.translate(texts),
-        "CTranslate2 int8, the same weights": with_ctranslate2,
-    }
-    result = {
-        name: [fastest(run), bench.bleu(run(), "cmn", "test")] for name, run in systems.items()
-    }
     python = python_of(bench, "eole")
     ported = peers.port_to_eole(python, ours, theirs)
-    tries = [peers.translate_eole(python, ported, "ported", penalty) for _ in range(3)]
-    seconds = round(min(seconds for _, seconds in tries), 2)
-    return result | {"Eole, the same weights": [seconds, bench.bleu(tries[0][0], "cmn", "test")]}
+    results = fastest(
+        {
+            "enzh": partial(timed, bf16.translate, texts),
+            "enzh, `--precision fp32`": partial(timed, fp32.translate, texts),
+            "CTranslate2, int8": partial(timed, with_ctranslate2),
+            "Eole": partial(peers.translate_eole, python, ported, "ported", penalty),
+        }
+    )
+    return {
+        name: [round(seconds, 1), bench.bleu(output, "cmn", "test")]
+        for name, (output, seconds) in results.items()
+    }
 
 
 def start_up(run: Path) -> Result:
@@ -115,7 +119,8 @@ def start_up(run: Path) -> Result:
         "first translation": [str(ROOT / "translate.py"), "--do_translate", "--model", str(run)],
     }
     call = partial(subprocess.run, input=b"Hello.\n", capture_output=True, check=True)
-    return {name: fastest(partial(call, [sys.executable, *c])) for name, c in commands.items()}
+    systems = {name: partial(timed, call, [sys.executable, *c]) for name, c in commands.items()}
+    return {name: round(seconds, 1) for name, (_, seconds) in fastest(dict(systems)).items()}
 
 
 def plot(curves: dict[str, dict[float, Result]], path: Path) -> None:
