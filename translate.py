@@ -16,7 +16,7 @@ from enzh import console
 from enzh.checkpoint import Checkpoint
 from enzh.cli import Parser, between, command_line, encoding_name, notify
 from enzh.defaults import MAX_DEFAULT_MINUTES, expected_speed
-from enzh.device import choose_device, choose_dtype, tune_process
+from enzh.device import choose_device, choose_dtype
 from enzh.errors import UserError
 from enzh.prepared import MANIFEST, Data
 from enzh.runs import choose_run, find_model
@@ -225,7 +225,6 @@ def do_translate(flags: argparse.Namespace, translator: Translator) -> None:
 def main(argv: Sequence[str] | None = None) -> None:
     with command_line():
         flags = parse_flags(argv)
-        tune_process()
         device = choose_device(flags.device)
         dtype = choose_dtype(flags.precision, device)
         model = flags.model or flags.run

@@ -3,8 +3,10 @@
 Installs each peer in an environment of its own, and draws docs/bleu-by-minutes.png.
 """
 
+import re
 import subprocess
 import sys
+import tempfile
 import time
 import venv
 from collections.abc import Callable
@@ -16,18 +18,22 @@ from typing import Any
 import ctranslate2
 import peers
 import sentencepiece as spm
-from harness import ROOT, SAME_SIZE, Bench, Result, enzh, parser, print_table, training_speed
+from harness import ROOT, Bench, Result, enzh, parser, print_table
 from matplotlib.figure import Figure
 
 sys.path.insert(0, str(ROOT))
 from enzh import Translator  # noqa: E402
-from enzh.device import tune_process  # noqa: E402
 
 PACKAGES = {
     "eole": ["eole==0.6.4", "aiohttp"],
     "joey": ["joeynmt==2.3.0", "importlib_metadata", "sentencepiece==0.2.0"],
 }
 MINUTES = (0.25, 0.5, 1, 2, 10)
+# The Transformer of Eole's "transformer" setting, for comparing speeds.
+SAME_SIZE = (
+    "--arch transformer --width 256 --encoder_layers 3 --decoder_layers 2 --feed_forward 768 "
+    "--dropout 0.1 --batch_tokens 2000"
+)
 
 
 def python_of(bench: Bench, peer: str) -> Path:
@@ -57,6 +63,16 @@ def joey(bench: Bench, minutes: float) -> Result:
     return {split: bench.bleu(lines, "cmn", split) for split, lines in outputs.items()}
 
 
+def training_speed(data: Path) -> int:
+    """Target tokens a second over steps 21 to 60."""
+    with tempfile.TemporaryDirectory() as run:
+        flags = ["--data", data, "--run", run, "--device", "cpu", "--steps", 60]
+        enzh("translate.py", "--do_train", *flags, *SAME_SIZE.split())
+        log = Path(run, "train.log").read_text("utf-8")
+    _, *speeds = re.findall(r"loss .*, ([\d,]+) tokens/s", log)
+    return sum(int(speed.replace(",", "")) for speed in speeds) // 2
+
+
 def training_speeds(bench: Bench) -> Result:
     """In turns, since a shared machine's speed drifts."""
     python, folder = python_of(bench, "eole"), bench.work / "peers"
@@ -80,7 +96,6 @@ def fastest(systems: dict[str, Callable[[], tuple[Any, float]]]) -> dict[str, tu
 
 def decoding(bench: Bench, ours: Path, theirs: Path) -> Result:
     """Seconds for the 1,000 test sentences with the model loaded, and their BLEU."""
-    tune_process()
     texts = bench.column("cmn", "test", "en")
     if not (ours / "ct2").exists():
         enzh("translate.py", "--model", ours, "--export", ours / "ct2")

@@ -6,7 +6,6 @@ import re
 import shutil
 import subprocess
 import sys
-import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -15,11 +14,6 @@ import sacrebleu
 
 ROOT = Path(__file__).resolve().parent.parent
 Result = dict[str, Any]
-# The Transformer of Eole's "transformer" setting, for comparing speeds.
-SAME_SIZE = (
-    "--arch transformer --width 256 --encoder_layers 3 --decoder_layers 2 --feed_forward 768 "
-    "--dropout 0.1 --batch_tokens 2000"
-)
 
 
 def parser(description: str | None) -> argparse.ArgumentParser:
@@ -38,18 +32,6 @@ def print_table(header: list[str], rows: Iterable[Iterable[object]]) -> None:
     for row in [header, ["---"] * len(header), *rows]:
         print("|", " | ".join(map(str, row)), "|")
     print()
-
-
-def training_speed(data: Path, patch: str = "") -> int:
-    """Target tokens/s of the SAME_SIZE Transformer over steps 21 to 60, after running `patch`."""
-    imports = "import torch, torch.nn.functional as F; from enzh import loss, model, translate"
-    with tempfile.TemporaryDirectory() as run:
-        command = [sys.executable, "-c", f"{imports}\n{patch}\ntranslate.main()", "--do_train"]
-        command += ["--data", str(data), "--run", run, "--device", "cpu", "--steps", "60"]
-        subprocess.run([*command, *SAME_SIZE.split()], check=True, cwd=ROOT)
-        log = Path(run, "train.log").read_text("utf-8")
-    speeds = re.findall(r"loss .*, (\d+) tokens/s", re.sub(r"(?<=\d),(?=\d)", "", log))
-    return sum(map(int, speeds[1:])) // 2
 
 
 class Bench:

@@ -1,4 +1,4 @@
-"""What each part of the recipe is worth, by leaving it out (about 6 minutes)."""
+"""What each part of the recipe is worth, by leaving it out (about 5 minutes)."""
 
 import sys
 import time
@@ -6,10 +6,10 @@ from collections.abc import Callable
 
 import torch
 import torch.nn.functional as F
-from harness import ROOT, Bench, Result, parser, print_table, training_speed
+from harness import ROOT, Bench, Result, parser, print_table
 
 sys.path.insert(0, str(ROOT))
-from enzh.device import choose_dtype, tune_process  # noqa: E402
+from enzh.device import choose_dtype  # noqa: E402
 from enzh.loss import SmoothedCrossEntropy  # noqa: E402
 from enzh.model import PAD, Dropout, attend  # noqa: E402
 
@@ -42,7 +42,6 @@ def milliseconds(shape: tuple[int, ...], *operations: Operation) -> list[float]:
 
 def operations() -> Result:
     """Those that enzh writes itself, beside PyTorch's, on a batch of 200 ten-token sentences."""
-    tune_process()
     labels, future = torch.randint(6000, (2000,)), torch.ones(10, 10).triu(1).bool()
     return {
         "loss": milliseconds(
@@ -68,9 +67,3 @@ if __name__ == "__main__":
 
     timings = bench.once("operations", operations)
     print_table(["operation", "enzh, ms", "PyTorch, ms"], [[n, *ms] for n, ms in timings.items()])
-
-    patches = {"with": "", "without": "translate.tune_process = lambda: None"}
-    speeds = bench.once(
-        "allocator", lambda: {n: training_speed(bench.data("cmn"), p) for n, p in patches.items()}
-    )
-    print_table(["`tune_process`", "target tokens/s"], speeds.items())

@@ -1,8 +1,6 @@
-"""Choosing the device and the number type, and setting a process up to run fast."""
+"""Choosing the device and the number type."""
 
-import ctypes
 import os
-import platform
 
 import torch
 
@@ -34,12 +32,3 @@ def choose_dtype(precision: str, device: torch.device) -> torch.dtype:
         )
     native = torch.backends.mkldnn.is_available() and torch.cpu._is_avx512_bf16_supported()
     return torch.bfloat16 if native else torch.float32
-
-
-def tune_process() -> None:
-    """Settings for the whole process, so only the script makes them, never the library."""
-    if platform.libc_ver()[0] == "glibc":
-        # Keep freed tensors' memory, rather than return it and fault it in again at every step.
-        trim_threshold, mmap_threshold = -1, -3
-        for option in (trim_threshold, mmap_threshold):
-            ctypes.CDLL(None).mallopt(option, 2**30)
