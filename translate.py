@@ -22,6 +22,7 @@ from enzh.prepared import MANIFEST, Data
 from enzh.runs import choose_run, find_model
 from enzh.settings import BUDGETS, OPTIONS, PRESETS, override
 from enzh.translator import MAX_BEAM_SIZE, Translator
+from enzh.vocabulary import directions_of
 
 TOY_NOTICE = (
     "This is a toy: the sample corpus only shows that everything works. "
@@ -237,7 +238,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         checkpoint = Checkpoint.load(path)
         notify(f"Model: {path} ({' and '.join(checkpoint.directions)})")
         translator = Translator(checkpoint, device, dtype)
-        wanted = {None: [], "both": ["en-zh", "zh-en"]}.get(flags.direction, [flags.direction])
+        wanted = directions_of(flags.direction) if flags.direction else []
         for direction in wanted:
             translator.check_direction(direction)
         flags.direction = wanted[0] if len(wanted) == 1 else None

@@ -73,8 +73,8 @@ class Bench:
             settings = ["--data", self.data(corpus), "--minutes", minutes, *flags.split()]
             enzh("translate.py", "--do_train", "--device", "cpu", "--run", run, *settings)
             log = (run / "train.log").read_text("utf-8")
-            [(seconds, speed)] = re.findall(r"Done in (\d+) s, at ([\d,]+)", log)
-            result = {"run": str(run), "seconds": int(seconds), "speed": speed}
+            [speed] = re.findall(r"Done in \d+ s, at ([\d,]+)", log)
+            result = {"run": str(run), "speed": speed}
             for split in ("valid", "test"):
                 source = run / f"{split}.{language}"
                 source.write_text("\n".join(self.column(corpus, split, language)), "utf-8")

@@ -12,11 +12,7 @@ from enzh.errors import UserError
 from enzh.model import build_network
 from enzh.prepared import Data
 from enzh.settings import BUDGETS, NETWORK_SETTINGS, Settings, override
-from enzh.vocabulary import DIRECTIONS, TOKENIZERS
-
-
-def directions_of(direction: str) -> list[str]:
-    return list(DIRECTIONS) if direction == "both" else [direction]
+from enzh.vocabulary import TOKENIZERS, directions_of
 
 
 def refuse_changes(given: dict[str, Any], fixed: dict[str, Any], reason: str) -> None:

@@ -21,6 +21,10 @@ INTO = {"en": 4, "zh": 5}  # a source ends with the tag of the language to write
 DIRECTIONS = ("en-zh", "zh-en")
 
 
+def directions_of(direction: str) -> list[str]:
+    return list(DIRECTIONS) if direction == "both" else [direction]
+
+
 class Vocabulary(ABC):
     kind: str
     file_name: str
