@@ -19,7 +19,7 @@ def orthogonalize(matrices: Tensor) -> Tensor:
     for step in range(3):
         gram = x.mT @ x if is_tall else x @ x.mT  # the smaller product
         if step == 0:  # bring all below 1; a tight bound on the largest saves an iteration or two
-            bound = gram.norm(dim=(1, 2), keepdim=True) + 1e-30
+            bound = gram.norm(dim=(1, 2), keepdim=True) + 1e-16  # a smaller one can underflow
             x, gram = x * bound.rsqrt(), gram / bound
         factor = gram.baddbmm(gram, gram, beta=b, alpha=c)
         factor.diagonal(dim1=1, dim2=2).add_(a)
