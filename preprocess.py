@@ -8,6 +8,7 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
+from enzh.clean import clean_pairs
 from enzh.cli import Parser, between, command_line, encoding_name, notify
 from enzh.corpus import default_corpus, read_sources
 from enzh.download import URLS, download
@@ -25,8 +26,10 @@ def parse_flags(argv: Sequence[str] | None) -> argparse.Namespace:
         "valid": "use these pairs as the valid split",
         "test": "use these pairs as the test split",
         "exclude": "keep these pairs' sentences out of training",
+        "oversample": "write the training pairs that are also here --copies times",
     }.items():
         flag(f"--{name}", type=Path, nargs="+", action="extend", metavar="PATH", help=meaning)
+    flag("--copies", type=between(2, 100), default=3, metavar="N", help="(default: 3)")
     flag("--data", type=Path, default="data", metavar="DIR", help="where to write (default: data)")
     flag("--download", choices=URLS, nargs="+", action="extend", help="first fetch into corpus/")
     flag("--tokenizer", choices=TOKENIZERS, default="subword", help="(default: subword)")
@@ -40,7 +43,7 @@ def parse_flags(argv: Sequence[str] | None) -> argparse.Namespace:
 
 def preprocess(flags: argparse.Namespace) -> str:
     """Write the data folder, and return the report."""
-    check_writable(flags.data)
+    check_writable(flags.data, flags.tokenizer)
     downloads = [download(name, Path("corpus")) for name in flags.download or []]
     named = flags.corpus and flags.corpus + downloads
 
@@ -56,6 +59,13 @@ def preprocess(flags: argparse.Namespace) -> str:
     if not splits["train"]:
         notify(report)
         raise UserError("no training pairs are left; add a corpus that is no valid or test set")
+
+    if flags.oversample:
+        sources = read_sources(flags.oversample, flags.encoding)
+        favoured = {pair for source in sources for pair in clean_pairs(source.pairs)}
+        extra = [pair for pair in splits["train"] if pair in favoured]
+        splits["train"] += extra * (flags.copies - 1)
+        report += f"\n{len(extra):,} training pairs are written {flags.copies} times"
 
     vocabulary = TOKENIZERS[flags.tokenizer].build(splits["train"], flags.vocab_size)
     write_data(flags.data, splits, vocabulary, named)

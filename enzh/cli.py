@@ -3,9 +3,12 @@
 import argparse
 import io
 import os
+import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
+from threading import Event
 from typing import Any, NoReturn
 
 from enzh.errors import UserError
@@ -40,10 +43,38 @@ def encoding_name(name: str) -> str:
     return name
 
 
+def new_file(*suffixes: str) -> Callable[[str], Path]:
+    """A flag's type: a file to write. Checked now, and not after an hour's training."""
+
+    def path(text: str) -> Path:
+        if suffixes and Path(text).suffix.lower() not in suffixes:
+            raise argparse.ArgumentTypeError(f"{text} does not end in {' or '.join(suffixes)}")
+        if not Path(text).parent.is_dir():
+            raise argparse.ArgumentTypeError(f"the folder of {text} does not exist")
+        return Path(text)
+
+    return path
+
+
 def notify(message: str) -> None:
     """Notices go to stderr, which leaves stdout to results. Under torchrun, one process speaks."""
     if os.environ.get("RANK", "0") == "0":
         print(message, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def stop_requests() -> Iterator[Event]:
+    """Turn Ctrl-C and SIGTERM into a flag, so that a step or a save is never cut in half."""
+    stop = Event()
+    previous = {
+        number: signal.signal(number, lambda *_: stop.set())
+        for number in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        yield stop
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
 
 
 @contextmanager

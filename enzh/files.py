@@ -32,6 +32,16 @@ def split_lines(text: str) -> list[str]:
     return text.removesuffix(end).split(end) if text else []
 
 
+def make_durable(file: BinaryIO) -> None:
+    file.flush()
+    os.fsync(file.fileno())
+
+
+def write_text(path: Path, text: str) -> None:
+    with write_atomically(path) as file:
+        file.write(text.encode(errors="backslashreplace"))  # a path in it may be no Unicode
+
+
 @contextmanager
 def write_atomically(path: Path) -> Iterator[BinaryIO]:
     """Write beside `path` and then rename, so that a crash leaves the old file whole."""
@@ -39,8 +49,7 @@ def write_atomically(path: Path) -> Iterator[BinaryIO]:
     try:
         with partial.open("wb") as file:
             yield file
-            file.flush()
-            os.fsync(file.fileno())
+            make_durable(file)
         partial.replace(path)
     except OSError as error:
         if error.filename in (None, str(partial)) and error.strerror:

@@ -9,13 +9,15 @@ from pathlib import Path
 
 from enzh import SAMPLE
 from enzh.clean import Pair
+from enzh.cli import stop_requests
 from enzh.corpus import NO_CORPUS, default_corpus, walk
 from enzh.errors import UserError
-from enzh.files import write_atomically
+from enzh.files import make_durable, write_atomically
 from enzh.vocabulary import TOKENIZERS, Vocabulary
 
 FORMAT = 1
 MANIFEST = "data.json"
+SPLIT_FILES = ("train.txt", "valid.txt", "test.txt")
 
 
 def corpus_stamp(paths: Sequence[Path]) -> str:
@@ -28,12 +30,22 @@ def corpus_stamp(paths: Sequence[Path]) -> str:
     return hashlib.sha256(ascii(stamps).encode()).hexdigest()[:16]
 
 
-def check_writable(folder: Path) -> None:
-    """Refuse to replace files that an earlier preprocess.py did not write."""
-    names = ["train.txt", "valid.txt", "test.txt", *(v.file_name for v in TOKENIZERS.values())]
-    for path in (folder / name for name in names):
-        if path.exists() and not (folder / MANIFEST).exists():
-            raise UserError(f"{path} is not prepared data, and would be lost; give another --data")
+def own_files(folder: Path) -> list[str]:
+    """What an earlier preprocess.py wrote here."""
+    try:
+        vocabulary = TOKENIZERS[Data.open(folder).tokenizer]
+    except UserError:
+        return []
+    return [MANIFEST, *SPLIT_FILES, vocabulary.file_name]
+
+
+def check_writable(folder: Path, tokenizer: str) -> None:
+    for name in (MANIFEST, *SPLIT_FILES, TOKENIZERS[tokenizer].file_name):
+        if (folder / name).exists() and name not in own_files(folder):
+            raise UserError(
+                f"{folder / name} is not prepared data that this enzh can read, and would be lost; "
+                "move it away, or give another --data"
+            )
 
 
 def write_data(
@@ -52,17 +64,19 @@ def write_data(
         "corpus_stamp": corpus_stamp(paths),
     }
     folder.mkdir(parents=True, exist_ok=True)
-    with ExitStack() as files:  # no old file is replaced until every new one is written
-
-        def write(name: str, content: bytes) -> None:
+    contents = {vocabulary.file_name: vocabulary.content}
+    for split, pairs in splits.items():
+        contents[f"{split}.txt"] = b"".join(f"{en}\t{zh}\n".encode() for en, zh in pairs)
+    contents[MANIFEST] = json.dumps(manifest, indent=2).encode()
+    outdated = set(own_files(folder)) - set(contents)  # the other kind of vocabulary
+    with stop_requests(), ExitStack() as files:  # no old file is replaced until all are written
+        for name, content in contents.items():
             file = files.enter_context(write_atomically(folder / name))
             file.write(content)
-            file.flush()
-
-        write(MANIFEST, json.dumps(manifest, indent=2).encode())
-        write(vocabulary.file_name, vocabulary.content)
-        for split, pairs in splits.items():
-            write(f"{split}.txt", b"".join(f"{en}\t{zh}\n".encode() for en, zh in pairs))
+            make_durable(file)
+        files.close()
+        for name in outdated:
+            (folder / name).unlink(missing_ok=True)
 
 
 @dataclass
@@ -82,9 +96,12 @@ class Data:
             manifest = json.loads(path.read_bytes())
             if manifest.pop("format") > FORMAT:
                 raise UserError(f"{path} was written by a newer enzh; upgrade to read it")
-            return cls(folder, **manifest)
+            data = cls(folder, **manifest)
+            if data.tokenizer in TOKENIZERS:
+                return data
         except (ValueError, KeyError, TypeError, AttributeError):
-            raise UserError(f"{path} is damaged; run preprocess.py again") from None
+            pass
+        raise UserError(f"{path} is damaged; run preprocess.py with a new --data folder")
 
     def corpus_has_changed(self) -> bool:
         paths = [Path(path) for path in self.corpus] if self.corpus else default_corpus()

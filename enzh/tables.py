@@ -78,7 +78,12 @@ def find_columns(rows: list[Row], name: str) -> tuple[int, int, int] | None:
         [i for i in columns if 2 * votes[i, language] > len(bilingual)] for language in ("en", "zh")
     )
     if english and chinese and (len(columns) == 2 or {english[0], chinese[0]} == {0, 1}):
-        return rows.index(bilingual[0], start), english[0], chinese[0]
+        left, right = english[0], chinese[0]
+        # A title or an unknown heading is skipped. A name that is the same in both is a pair.
+        for number, row in enumerate(rows[start:], start):
+            en, zh = (row[i].strip() if i < len(row) else "" for i in (left, right))
+            if en and (en == zh or (HAN_RUN.search(zh) and re.search("[A-Za-z]", en))):
+                return number, left, right
     raise UserError(
         f"{name}: cannot tell which columns hold the pairs; "
         "add a first row that heads them 'english' and 'chinese'"

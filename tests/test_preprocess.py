@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from conftest import call, failure
 
-from enzh import download, preprocess
+from enzh import SAMPLE, download, preprocess
 from enzh.clean import Pair
 from enzh.corpus import Source
 from enzh.model import BOS, EOS, PAD, UNK
@@ -167,3 +167,33 @@ def test_a_failed_download_leaves_no_file(server, name, capsys):
     server(name)
     assert "cannot download" in failure(preprocess, "--download", "cmn")
     assert list(Path("corpus/cmn").iterdir()) == []
+
+
+def test_oversampling_repeats_training_pairs_and_adds_none(data):
+    train, test = Data.open(data).pairs("train"), Data.open(data).pairs("test")
+    Path("mine.tsv").write_text("".join(f"{en}\t{zh}\n" for en, zh in train[:5] + test), "utf-8")
+    call(preprocess, "--corpus", SAMPLE, "--oversample", "mine.tsv", "--copies", 4)
+    assert sorted(Data.open(Path("data")).pairs("train")) == sorted(train + 3 * train[:5])
+
+
+@pytest.mark.parametrize("name", ["data.json", "words.txt"])
+def test_a_users_file_in_the_data_folder_is_never_replaced(name):
+    call(preprocess, "--corpus", SAMPLE)
+    Path("data", name).write_text("{}")
+    assert name in failure(preprocess, "--corpus", SAMPLE, "--tokenizer", "word")
+    assert Path("data", name).read_text() == "{}"
+
+
+def test_a_failure_while_writing_leaves_the_old_data_whole(monkeypatch):
+    def contents():
+        return {path.name: path.read_bytes() for path in Path("data").iterdir()}
+
+    def fill_up(file):
+        if "test" in file.name:
+            raise OSError(28, "No space left on device")
+
+    call(preprocess, "--corpus", SAMPLE)
+    before = contents()
+    monkeypatch.setattr("enzh.prepared.make_durable", fill_up)
+    assert "test.txt: No space" in failure(preprocess, "--corpus", SAMPLE, "--limit", 50)
+    assert contents() == before
