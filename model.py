@@ -43,6 +43,7 @@ class State:
     source: list[Tensor]  # each (B, ...): a sentence's hypotheses share one copy
     target: list[Tensor]  # each (N, ...): recurrent states, or cached keys and values
     position: int = 0
+    attention: list[Tensor] | None = None  # if a list, each layer adds its weights (B, T, S) to it
 
     def reorder(self, hypotheses: Tensor, sentences: Tensor | None = None) -> None:
         """Continue from these hypotheses, and of the sentences keep only these."""
@@ -102,6 +103,13 @@ class Network(nn.Module, ABC):
         """Read one token (N,) and return the logits (N, V) of the next."""
         return self.output(self.decode(tokens[:, None], state)[:, 0])
 
+    def align(self, source: Tensor, target: Tensor) -> Tensor:
+        """Return the attention (B, T, S) on the source, as a mean over heads and layers."""
+        state = self.encode(source)
+        state.attention = []
+        self.decode(target, state)
+        return torch.stack(state.attention).float().mean(0)
+
     def forward(
         self,
         source: Tensor,
@@ -126,11 +134,11 @@ class BilinearAttention(nn.Module):
         super().__init__()
         self.key = nn.Linear(width, width, bias=False)  # W h is computed once, by the encoder
 
-    def forward(self, states: Tensor, keys: Tensor, memory: Tensor, padding: Tensor) -> Tensor:
+    def forward(self, states: Tensor, keys: Tensor, padding: Tensor) -> Tensor:
         queries = states.reshape(len(keys), -1, keys.size(-1))  # (B, K * T, C)
         scores = queries @ keys.mT / math.sqrt(keys.size(-1))  # (B, K * T, S)
         scores = scores.masked_fill(padding[:, None], -math.inf)  # not in place: keep the result
-        return (scores.softmax(-1) @ memory).view(states.shape)  # (N, T, C)
+        return scores.softmax(-1)
 
 
 class Seq2Seq(Network):
@@ -166,7 +174,11 @@ class Seq2Seq(Network):
         x = self.dropout(self.embed(self.target_embedding, target))  # (N, T, C)
         states, hidden = self.decoder(x, state.target[0].transpose(0, 1).contiguous())
         state.target = [hidden.transpose(0, 1)]
-        context = self.attention(states, *state.source, state.padding)
+        keys, memory = state.source
+        weights = self.attention(states, keys, state.padding)  # (B, K * T, S)
+        if state.attention is not None:
+            state.attention.append(weights)
+        context = (weights @ memory).view(states.shape)  # (N, T, C)
         combined = self.combine(self.dropout(torch.cat([states, context], dim=-1))).tanh()
         return self.dropout(self.decoder_norm(combined))
 
@@ -180,15 +192,19 @@ def sinusoids(length: int, width: int) -> Tensor:
     return torch.stack([angles.sin(), angles.cos()], dim=-1).flatten(1)
 
 
-def attend(queries: Tensor, keys: Tensor, values: Tensor, hidden: Tensor | None) -> Tensor:
+def weigh(queries: Tensor, keys: Tensor, hidden: Tensor | None) -> Tensor:
     """Scaled dot-product attention over (B, H, length, C / H). `hidden` keys get no weight."""
-    if queries.is_cuda:  # the fused kernel; on a CPU the lines below are faster
-        visible = None if hidden is None else ~hidden
-        return F.scaled_dot_product_attention(queries, keys, values, visible)
     scores = queries @ keys.mT / math.sqrt(keys.size(-1))  # (B, H, queries, keys)
     if hidden is not None:
         scores = scores.masked_fill(hidden, -math.inf)
-    return scores.softmax(-1) @ values
+    return scores.softmax(-1)
+
+
+def attend(queries: Tensor, keys: Tensor, values: Tensor, hidden: Tensor | None) -> Tensor:
+    if queries.is_cuda:  # the fused kernel; on a CPU plain products are faster
+        visible = None if hidden is None else ~hidden
+        return F.scaled_dot_product_attention(queries, keys, values, visible)
+    return weigh(queries, keys, hidden) @ values
 
 
 class MultiHeadAttention(nn.Module):
@@ -204,10 +220,14 @@ class MultiHeadAttention(nn.Module):
         """Project x (B, S, C) to its keys and values, (B, 2, H, S, C / H)."""
         return self.key_value(x).unflatten(-1, (2, self.heads, -1)).permute(0, 2, 3, 1, 4)
 
-    def forward(self, x: Tensor, memory: Tensor, hidden: Tensor | None) -> Tensor:
+    def forward(
+        self, x: Tensor, memory: Tensor, hidden: Tensor | None, record: list[Tensor] | None = None
+    ) -> Tensor:
         keys, values = memory.unbind(1)
         # Hypotheses that share a source become further queries of it: (B, H, K * T, C / H).
         queries = self.query(x).view(len(keys), -1, self.heads, keys.size(-1)).transpose(1, 2)
+        if record is not None:
+            record.append(weigh(queries, keys, hidden).mean(1))
         return self.out(attend(queries, keys, values, hidden).transpose(1, 2).reshape(x.shape))
 
 
@@ -264,7 +284,8 @@ class DecoderLayer(nn.Module):
             return self.attention(x, memory, future)
 
         def attend_to_source(x: Tensor) -> Tensor:
-            return self.source_attention(x, state.source[depth], state.padding[:, None, None])
+            padding = state.padding[:, None, None]
+            return self.source_attention(x, state.source[depth], padding, state.attention)
 
         x = self.residuals[0](x, attend_to_target)
         x = self.residuals[1](x, attend_to_source)

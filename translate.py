@@ -7,34 +7,43 @@ import time
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import Any
 
-import torch
 from tqdm import tqdm
 
 from enzh import console
 from enzh.checkpoint import Checkpoint
-from enzh.cli import Parser, between, command_line, encoding_name, notify
+from enzh.cli import Parser, between, command_line, encoding_name, new_file, notify
 from enzh.defaults import MAX_DEFAULT_MINUTES, expected_speed
-from enzh.device import choose_device, choose_dtype
+from enzh.device import PRECISION_NAMES, choose_device, choose_dtype
 from enzh.errors import UserError
+from enzh.files import write_text
+from enzh.glossary import Glossary
 from enzh.prepared import MANIFEST, Data
-from enzh.runs import choose_run, find_model
+from enzh.runs import PRETRAINED, choose_run, claim_run, find_model, load_models
 from enzh.settings import BUDGETS, OPTIONS, PRESETS, override
 from enzh.translator import MAX_BEAM_SIZE, Translator
-from enzh.vocabulary import directions_of
+from enzh.vocabulary import DIRECTIONS, directions_of
 
 TOY_NOTICE = (
     "This is a toy: the sample corpus only shows that everything works. "
     "For a real corpus, run: python preprocess.py --download cmn"
 )
+OVERLAP_NOTICE = (
+    "The pretrained model has learned from Tatoeba, cmn.txt and TED talks: "
+    "a test set drawn from those will flatter it."
+)
+MODE_FLAGS = {
+    "do_train": ["preset", "resume", "init_from", *(OPTIONS.keys() - {"direction"})],
+    "do_test": ["test_file", "hypotheses", "baseline", "report"],
+    "do_translate": ["n_best", "input", "output", "traditional", "plot"],
+}
 
 
 def parse_flags(argv: Sequence[str] | None) -> argparse.Namespace:
     parser = Parser(__doc__)
     flag = parser.add_argument_group("modes").add_argument
     flag("--do_train", action="store_true", help="train a network on prepared data")
-    flag("--do_test", action="store_true", help="score a model with BLEU")
+    flag("--do_test", action="store_true", help="score a model, or any translations")
     flag("--do_translate", action="store_true", help="translate at a prompt, a pipe or a file")
     flag("--export", type=Path, metavar="DIR", help="write a Transformer for CTranslate2")
 
@@ -62,38 +71,52 @@ def parse_flags(argv: Sequence[str] | None) -> argparse.Namespace:
 
     flag = parser.add_argument_group("--do_test, --do_translate and --export").add_argument
     beam = between(1, MAX_BEAM_SIZE)
-    flag("--model", help="a run folder or a checkpoint (default: the newest run's best)")
+    models = "a run folder, a checkpoint or 'pretrained'; several are an ensemble"
+    flag("--model", nargs="+", help=f"{models} (default: the newest run, else pretrained)")
     flag("--beam_size", type=beam, default=5, metavar="N", help="(default: 5)")
+    flag("--glossary", type=Path, metavar="TSV", help="terms that must come out as given")
     flag("--json", action="store_true", help="print results as JSON")
     flag("--encoding", type=encoding_name, default="utf-8", metavar="NAME", help="(default: utf-8)")
 
     flag = parser.add_argument_group("--do_test").add_argument
     flag("--test_file", type=Path, metavar="TSV", help="pairs to score (default: the data's test)")
+    flag("--hypotheses", type=Path, metavar="FILE", help="score these lines, and not a model")
+    flag("--baseline", metavar="FILE|MODEL", help="test whether the difference to it is chance")
+    flag("--report", type=new_file(".html", ".htm"), metavar="HTML", help="write a page of details")
 
     flag = parser.add_argument_group("--do_translate").add_argument
-    flag(
-        "--n_best", type=beam, metavar="N", help="translations shown (default: the beam's, up to 5)"
-    )
+    picture = new_file(".png", ".svg", ".pdf")
+    flag("--n_best", type=beam, metavar="N", help="how many to show (default: the beam's, up to 5)")
     flag("--input", metavar="FILE", help="write each line's best translation; - is standard input")
-    flag("--output", type=Path, metavar="FILE", help="(default: standard output)")
+    flag("--output", type=new_file(), metavar="FILE", help="(default: standard output)")
+    flag("--traditional", action="store_true", help="write traditional characters")
+    flag("--plot", type=picture, metavar="PNG", help="draw the attention for the latest line")
 
     flags = parser.parse_args(argv)
     if not (flags.do_train or flags.do_test or flags.do_translate or flags.export):
         parser.error("choose a mode: --do_train, --do_test or --do_translate")
+    for mode, names in MODE_FLAGS.items():
+        for name in names:
+            if not getattr(flags, mode) and getattr(flags, name) != parser.get_default(name):
+                parser.error(f"--{name} needs --{mode}")
     if flags.do_train and flags.model:
         parser.error("--do_train makes its own model; to start from one, give --init_from")
+    if flags.hypotheses and (flags.model or flags.do_train or flags.do_translate or flags.export):
+        parser.error("--hypotheses is scored without a model; to compare with one, give --baseline")
     return flags
 
 
-def do_train(flags: argparse.Namespace, device: torch.device, dtype: torch.dtype) -> Path | None:
+def do_train(flags: argparse.Namespace) -> Path | None:
     """Return the run's folder, or None in a process that only helped."""
     started = time.monotonic()
     # Imported here, as in the other modes, so that --do_translate starts at once.
-    from enzh import preprocess, start
+    from enzh import preprocess, record, start
     from enzh.log import Log
     from enzh.team import join_team
     from enzh.trainer import Trainer
 
+    device = choose_device(flags.device)
+    dtype = choose_dtype(flags.precision, device)
     given = {name: value for name in OPTIONS if (value := getattr(flags, name)) is not None}
     given = override(PRESETS.get(flags.preset, {}), given)
     folder = choose_run(flags.run, flags.resume)
@@ -103,13 +126,15 @@ def do_train(flags: argparse.Namespace, device: torch.device, dtype: torch.dtype
             data = Data.open(flags.data or Path(last.run["data"]))
             checkpoint, examples = start.resume(last, data, given)
         else:
-            parent = Checkpoint.load(find_model(flags.init_from)) if flags.init_from else None
+            source = find_model(flags.init_from) if flags.init_from else None
+            parent = Checkpoint.load(source) if source else None
             if team.leads and flags.data is None and not Path("data", MANIFEST).exists():
                 notify(preprocess.preprocess(preprocess.parse_flags([])))
             data = Data.open(team.agree(flags.data or Path("data")))  # the others wait here
-            checkpoint, examples = start.begin(
-                data, given, parent, expected_speed(device, dtype) * team.size
-            )
+            speed = expected_speed(device, dtype) * team.size
+            checkpoint, examples = start.begin(data, given, parent, speed)
+            precision = PRECISION_NAMES.get(dtype, "auto")
+            checkpoint.run |= record.origin(checkpoint.run, source, device.type, precision)
         if data.corpus_has_changed():
             notify(f"The corpus has changed since {data.folder} was made; preprocess.py renews it.")
         if data.toy:
@@ -118,11 +143,14 @@ def do_train(flags: argparse.Namespace, device: torch.device, dtype: torch.dtype
         trainer = Trainer(checkpoint, examples, data.pairs("valid"), folder, device, dtype, team)
         if trainer.progress() >= 1:
             raise UserError(f"{folder} has spent its budget; to go on, give a larger total budget")
+        if trainer.is_out_of_patience():
+            raise UserError(f"{folder} has stopped improving; to go on, give a larger --patience")
         if not team.leads:
             trainer.train(started, None)
             return None
-        folder.mkdir(parents=True, exist_ok=True)
-        with closing(Log(folder, trainer.at.step)) as log:
+        at = trainer.at
+        with claim_run(folder, flags.resume), closing(Log(folder, at.step, at.tokens)) as log:
+            record.write_record(folder, checkpoint.run)
             weights = sum(tensor.numel() for tensor in checkpoint.network.parameters())
             settings = checkpoint.run["settings"]
             budget = next(f"{settings[unit]:g} {unit}" for unit in BUDGETS if settings[unit])
@@ -130,78 +158,78 @@ def do_train(flags: argparse.Namespace, device: torch.device, dtype: torch.dtype
             log.say(
                 f"{len(examples):,} examples ({examples.too_long} too long), {weights:,} weights"
             )
-            log.say(" ".join(f"--{n} {v}" for n, v in settings.items() if v or n not in BUDGETS))
+            log.say(record.as_flags(settings))
             if not trainer.train(started, log):
-                log.say(
-                    f'Saved. To continue, run: {sys.argv[0]} --do_train --resume --run "{folder}"'
+                script = (
+                    f"python {sys.argv[0]}" if sys.argv[0].endswith(".py") else "enzh-translate"
                 )
+                log.say(f'Saved. To continue, run: {script} --do_train --resume --run "{folder}"')
                 sys.exit(130)
-            speed = trainer.at.tokens / trainer.at.seconds
+            if trainer.is_out_of_patience():
+                log.say(f"Stopped early: no gain in {at.stale} validations.")
+            speed = at.tokens / at.seconds
             log.say(f"Done in {time.monotonic() - started:.0f} s, at {speed:,.0f} target tokens/s.")
     return folder
 
 
 def do_test(
-    flags: argparse.Namespace, translator: Translator, path: Path, run: dict[str, Any]
+    flags: argparse.Namespace, models: dict[Path, Checkpoint], translator: Translator | None
 ) -> None:
-    from enzh.clean import clean_pairs
-    from enzh.corpus import read_sources
-    from enzh.files import write_atomically
-    from enzh.score import score
+    from enzh import systems
+    from enzh.testset import Testset
 
+    has_rival = flags.baseline and systems.is_model(flags.baseline)
+    rivals = load_models([flags.baseline]) if has_rival else {}
     if flags.test_file:
-        name = flags.test_file.name.split(".")[0]
-        sources = read_sources([flags.test_file], flags.encoding)
-        pairs = [pair for source in sources for pair in clean_pairs(source.pairs) if all(pair)]
+        test = Testset.read(flags.test_file, flags.encoding)
     else:
-        data = Data.open(flags.data or Path(run["data"]))
-        if data.fingerprint() != run["fingerprint"]:
-            notify(
-                f"{data.folder} is not the data of this run, which may have trained on its test."
-            )
-        name, pairs = "test", data.pairs("test")
-    if not pairs:
-        raise UserError("there are no test pairs; give --test_file, or --test to preprocess.py")
-    if run["toy"]:
+        test = Testset.of_data(flags.data, [each.run for each in (models | rivals).values()])
+    if PRETRAINED in models | rivals:
+        notify(OVERLAP_NOTICE)
+    if test.toy:
         notify(TOY_NOTICE)
 
-    results = {}
-    for direction in [flags.direction] if flags.direction else translator.directions:
-        language, into = direction.split("-")
-        texts, references = ([pair.side(side) for pair in pairs] for side in (language, into))
-        translations = []
-        with tqdm(total=len(texts), unit=" lines", disable=None, leave=False) as bar:
-            for i in range(0, len(texts), console.CHUNK_LINES):
-                chunk = texts[i : i + console.CHUNK_LINES]
-                translations += translator.translate(chunk, direction, beam_size=flags.beam_size)
-                bar.update(len(chunk))
-        result = results[direction] = score(translations, references, into) | {"toy": run["toy"]}
-        if not flags.json:
-            for i in range(0, len(pairs), len(pairs) // 3 + 1):
-                print(f"source     {texts[i]}\nreference  {references[i]}")
-                print(f"output     {translations[i]}\n")
-            label = "toy BLEU" if run["toy"] else "BLEU"
-            print(f"{direction}: {label} {result['bleu']:.2f} on {len(pairs):,} sentences")
-            print(f"signature: {result['signature']}")
-        saved = path.with_name(f"{path.stem}.{name}.{direction}.txt")
-        try:
-            with write_atomically(saved) as file:
-                file.write("".join(f"{line}\n" for line in translations).encode())
-            notify(f"Translations are in {saved}")
-        except OSError as error:  # a teacher's model may lie in a read-only folder
-            notify(f"Translations were not saved: {saved}: {error.strerror}")
+    system: systems.System
+    baseline: systems.System | None = None
+    if translator:
+        system = systems.Models(list(models), translator, flags.beam_size)
+    else:
+        system = systems.TextFile.read(flags.hypotheses, test, flags.encoding, flags.direction)
+    if rivals:
+        baseline = systems.Models(list(rivals), make_translator(flags, rivals), flags.beam_size)
+    elif flags.baseline:
+        baseline = systems.TextFile.read(
+            Path(flags.baseline), test, flags.encoding, flags.direction
+        )
+
+    shared = set(system.directions) & set((baseline or system).directions)
+    directions = [way for way in DIRECTIONS if way in shared and flags.direction in (None, way)]
+    if not directions:
+        raise UserError(f"--baseline {flags.baseline} translates in the other direction")
+    results = [systems.evaluate(test, direction, system, baseline) for direction in directions]
     if flags.json:
-        print(json.dumps(results))
+        print(json.dumps({result.direction: result.scores for result in results}))
+    else:
+        print("\n\n".join(map(systems.describe, results)))
+    if flags.report:
+        from enzh.report import report
+
+        write_text(flags.report, report(results, test.name))
+        notify(f"The report is in {flags.report}")
+    if isinstance(system, systems.Models):
+        for result in results:
+            system.save(result.output.translations, f"{test.name}.{result.direction}")
 
 
-def do_translate(flags: argparse.Namespace, translator: Translator) -> None:
+def do_translate(flags: argparse.Namespace, models: list[Path], translator: Translator) -> None:
     path = Path(flags.input) if flags.input not in (None, "-") else None
     at_prompt = flags.input is None and sys.stdin.isatty()
     size = console.CHUNK_LINES if flags.input else 1  # a program on a pipe may await each answer
     chunks = console.typed_lines() if at_prompt else console.read_chunks(path, flags.encoding, size)
     n = flags.n_best or min(5, flags.beam_size)
+    translator.traditional = flags.traditional
     with (
-        console.open_output(flags.output, path) as output,
+        console.open_output(flags.output, [path or 0, flags.glossary or 0, *models]) as output,
         tqdm(unit=" lines", disable=None if flags.input else True, leave=False) as bar,
     ):
         for lines in chunks:
@@ -221,35 +249,54 @@ def do_translate(flags: argparse.Namespace, translator: Translator) -> None:
                     print(best if flags.input else console.as_list(translations), file=output)
             output.flush()
             bar.update(len(lines))
+            if flags.plot and (latest := next(filter(str.strip, reversed(lines)), None)):
+                from enzh.plot import plot
+
+                direction = translator.direction_of(latest, flags.direction)
+                plot(translator, latest, direction, max(n, flags.beam_size), flags.plot)
+
+
+def make_translator(flags: argparse.Namespace, models: dict[Path, Checkpoint]) -> Translator:
+    device = choose_device(flags.device)
+    return Translator(list(models.values()), device, choose_dtype(flags.precision, device))
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     with command_line():
         flags = parse_flags(argv)
-        device = choose_device(flags.device)
-        dtype = choose_dtype(flags.precision, device)
-        model = flags.model or flags.run
-        if flags.do_train:
-            model = do_train(flags, device, dtype)
-            if model is None or not (flags.do_test or flags.do_translate or flags.export):
-                return
+        # What can fail at once should, and not after an hour's training.
+        glossary = Glossary.read(flags.glossary, flags.encoding) if flags.glossary else Glossary()
+        if flags.plot:
+            import enzh.plot  # noqa: F401
 
-        path = find_model(model)
-        checkpoint = Checkpoint.load(path)
-        notify(f"Model: {path} ({' and '.join(checkpoint.directions)})")
-        translator = Translator(checkpoint, device, dtype)
+        names = flags.model or ([flags.run] if flags.run else [])
+        if flags.do_train:
+            folder = do_train(flags)
+            if folder is None or not (flags.do_test or flags.do_translate or flags.export):
+                return
+            names = [folder]
         wanted = directions_of(flags.direction) if flags.direction else []
-        for direction in wanted:
-            translator.check_direction(direction)
         flags.direction = wanted[0] if len(wanted) == 1 else None
+        if flags.hypotheses:
+            return do_test(flags, {}, None)
+
+        models = load_models(names, skip_toys=not (flags.do_test or flags.export))
+        translator = make_translator(flags, models)
+        translator.glossary = glossary
+        shown = " + ".join("pretrained" if path == PRETRAINED else str(path) for path in models)
+        notify(f"Model: {shown} ({' and '.join(translator.directions)})")
+        for direction in wanted:
+            translator.direction_of("", direction)  # refuses one that the model lacks
         if flags.do_test:
-            do_test(flags, translator, path, checkpoint.run)
+            do_test(flags, models, translator)
         if flags.export:
             from enzh.export import export
 
-            export(checkpoint, flags.export)
+            if len(models) > 1:
+                raise UserError("--export takes one --model")
+            export(next(iter(models.values())), flags.export)
         if flags.do_translate:
-            do_translate(flags, translator)
+            do_translate(flags, list(models), translator)
 
 
 if __name__ == "__main__":

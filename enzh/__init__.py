@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+__version__ = "0.1.0"
+
 # A wheel has model.py, the two scripts and the sample inside this package; a checkout has them
 # beside it. Either way they import as `enzh.model` and so on, and never shadow a user's files.
 PACKAGE = Path(__file__).parent

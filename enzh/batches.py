@@ -9,7 +9,6 @@ import torch
 from torch import Tensor
 
 from enzh.clean import Pair
-from enzh.errors import UserError
 from enzh.model import BOS, EOS, PAD
 from enzh.vocabulary import INTO, Vocabulary
 
@@ -47,8 +46,6 @@ class Examples:
         self.lengths = np.array(lengths, np.int64)  # of each English, then each Chinese sentence
         self.starts = self.lengths.cumsum() - self.lengths
         usable = np.flatnonzero(self.lengths.reshape(2, -1).max(0) <= MAX_TOKENS)
-        if not len(usable):
-            raise UserError(f"no training pair has at most {MAX_TOKENS} tokens; split the lines")
         self.tokens = np.concatenate(chunks)
         self.too_long = len(pairs) - len(usable)
         # An example is a source sentence, a target sentence, and the tag of the target's language.
@@ -66,8 +63,8 @@ class Examples:
 
     def epoch(self, seed: Sequence[int], tokens: int, sentences: int = 0) -> list[np.ndarray]:
         """Deal out every example once, in batches of `sentences`, or else of `tokens` a side."""
-        random = np.random.default_rng(seed)
-        order = random.permutation(len(self))
+        dice = np.random.default_rng(seed)
+        order = dice.permutation(len(self))
         if sentences:
             return np.split(order, range(sentences, len(order), sentences))
         widths = round_up(1 + np.maximum(self.lengths[self.sources], self.lengths[self.targets]))
@@ -77,7 +74,7 @@ class Examples:
             size = max(1, tokens // widths[order[start]])
             batches.append(order[start : start + size])
             start += size
-        return [batches[i] for i in random.permutation(len(batches))]
+        return [batches[i] for i in dice.permutation(len(batches))]
 
     def padded(self, sentences: np.ndarray, ends: np.ndarray | int) -> np.ndarray:
         """One row for each sentence: its tokens, then its end mark, then padding."""

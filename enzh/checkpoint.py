@@ -9,6 +9,7 @@ import torch
 
 from enzh.errors import UserError
 from enzh.files import write_atomically
+from enzh.lexicon import Lexicon
 from enzh.model import Config, Network, build_network
 from enzh.vocabulary import TOKENIZERS, Vocabulary
 
@@ -27,6 +28,7 @@ class Checkpoint:
     network: Network
     vocabulary: Vocabulary
     decodings: dict[str, Decoding]  # for each direction that the network has learned
+    lexicon: Lexicon = field(default_factory=Lexicon)
     run: dict[str, Any] = field(default_factory=dict)  # its settings and data
     training: dict[str, Any] = field(default_factory=dict)  # what resuming needs; in last.pt only
 
@@ -42,6 +44,7 @@ class Checkpoint:
             "tokenizer": self.vocabulary.kind,
             "vocabulary": torch.frombuffer(bytearray(self.vocabulary.content), dtype=torch.uint8),
             "decodings": {way: each._asdict() for way, each in self.decodings.items()},
+            "lexicon": " ".join(self.lexicon.forms),
             "run": self.run,
             "training": self.training,
         }
@@ -63,7 +66,10 @@ class Checkpoint:
                     content["vocabulary"].numpy().tobytes()
                 )
                 decodings = {way: Decoding(**each) for way, each in content["decodings"].items()}
-                return cls(network, vocabulary, decodings, content["run"], content["training"])
+                lexicon = Lexicon(content["lexicon"].split())
+                return cls(
+                    network, vocabulary, decodings, lexicon, content["run"], content["training"]
+                )
             except UserError:
                 raise
             except Exception:  # torch has no one error for a file that it cannot read

@@ -23,7 +23,9 @@ HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 HAN_RUN = re.compile(f"[{HAN}]+")
 WIDE = f"{HAN}\u3001-\u303f\uff01-\uff65“”‘’…"  # needs no space beside it
 ENGLISH_WORD = re.compile(r"[A-Za-z0-9]+(?:'[a-z]+)?")
-INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\u2060\ufeff]")
+INVISIBLE = re.compile(
+    "[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\u2060\ufeff\ud800-\udfff]"
+)
 FULL_WIDTH = re.compile("[０-９Ａ-Ｚａ-ｚ]+")  # but not punctuation: NFKC would turn ， into ,
 STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 PAUSE = re.compile(f"(?<=[{HAN}]) (?=[{HAN}])")
@@ -43,8 +45,12 @@ MANNER = re.compile(
 
 
 @cache
-def simplifier() -> opencc.OpenCC:
-    return opencc.OpenCC("t2s")
+def converter(name: str) -> opencc.OpenCC:
+    return opencc.OpenCC(name)
+
+
+def to_traditional(text: str) -> str:
+    return converter("s2tw").convert(text)  # Taiwan's forms: 裡 and 為, not 裏 and 爲
 
 
 def is_segmented(chinese: str) -> bool:
@@ -61,7 +67,7 @@ def normalize(text: str, language: str) -> str:
     if language == "en":
         return text.translate(STRAIGHT_QUOTES)
     text = IDLE_SPACE.sub("", text)
-    return simplifier().convert(PAUSE.sub("", text) if is_segmented(text) else text)
+    return converter("t2s").convert(PAUSE.sub("", text) if is_segmented(text) else text)
 
 
 def drop_if_stage_direction(brackets: re.Match[str]) -> str:

@@ -2,17 +2,18 @@
 
 import io
 import json
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from itertools import islice
+from itertools import count, islice
 from pathlib import Path
 from typing import TextIO
 
 from enzh.cli import notify
 from enzh.errors import UserError
-from enzh.files import write_atomically, wrong_encoding
-from enzh.translator import Translation
+from enzh.files import split_lines, write_atomically, wrong_encoding
+from enzh.translator import MAX_CHARACTERS, Translation
 
 CHUNK_LINES = 2000  # translated together; only so many are ever in memory
 
@@ -29,33 +30,47 @@ def typed_lines() -> Iterator[list[str]]:
     notify("")
 
 
-def read_chunks(path: Path | None, encoding: str, size: int) -> Iterator[list[str]]:
-    """Read a file, or stdin if there is no path, `size` lines at a time."""
+def read_lines(path: Path | None, encoding: str) -> Iterator[str]:
+    """Read a file, or stdin if there is no path. An endless line is not read to its end."""
     name = path or "standard input"
     with open(
         path or sys.stdin.fileno(), encoding=encoding, newline="\n", closefd=bool(path)
     ) as file:
         try:
-            while lines := [
-                line.rstrip("\r\n").removeprefix("\ufeff") for line in islice(file, size)
-            ]:
-                if any("\0" in line for line in lines):
+            for number in count(1):
+                line = file.readline(MAX_CHARACTERS + 3).removeprefix("\ufeff")
+                if not line:
+                    return
+                if "\0" in line:
                     raise wrong_encoding(name, encoding)
-                yield lines
+                if len(line.rstrip("\r\n")) > MAX_CHARACTERS:
+                    raise UserError(
+                        f"{name}, line {number}: over {MAX_CHARACTERS:,} characters; "
+                        "put each paragraph on a line of its own"
+                    )
+                # An old Mac's file has no \n at all.
+                lines = split_lines(line) if number == 1 else [line]
+                yield from (each.rstrip("\r\n") for each in lines)
         except UnicodeError:
             raise wrong_encoding(name, encoding) from None
 
 
+def read_chunks(path: Path | None, encoding: str, size: int) -> Iterator[list[str]]:
+    lines = read_lines(path, encoding)
+    while chunk := list(islice(lines, size)):
+        yield chunk
+
+
 @contextmanager
-def open_output(path: Path | None, source: Path | None) -> Iterator[TextIO]:
-    """A file appears only once it is whole."""
+def open_output(path: Path | None, inputs: list[Path | int]) -> Iterator[TextIO]:
+    """A file appears only once it is whole. `inputs` are paths or descriptors."""
     if path is None:
         yield sys.stdout
-    elif source and path.exists() and path.samefile(source):
-        raise UserError(f"--output {path} is also the input; give another name")
     elif path.exists() and not path.is_file():  # such as /dev/stdout, which cannot be replaced
         with path.open("w", encoding="utf-8") as stream:
             yield stream
+    elif path.exists() and any(os.path.samestat(path.stat(), os.stat(each)) for each in inputs):
+        raise UserError(f"--output {path} is also an input; give another name")
     else:
         with write_atomically(path.resolve()) as file:
             text = io.TextIOWrapper(file, encoding="utf-8", write_through=True)

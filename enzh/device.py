@@ -7,6 +7,7 @@ import torch
 from enzh.errors import UserError
 
 PRECISIONS = {"fp32": torch.float32, "bf16": torch.bfloat16}
+PRECISION_NAMES = {dtype: name for name, dtype in PRECISIONS.items()}
 
 
 def choose_device(name: str) -> torch.device:

@@ -1,14 +1,21 @@
 """What a run shows as it trains: a progress bar, train.log and TensorBoard's events."""
 
 import sys
+import time
 from pathlib import Path
 
+import torch
+from torch import Tensor
 from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
+REPORT_STEPS = 20  # not every step: reading a loss waits for a GPU
+
 
 class Log:
-    def __init__(self, folder: Path, step: int) -> None:
+    def __init__(self, folder: Path, step: int, tokens: int) -> None:
+        self.losses: list[Tensor] = []  # since the last report, which was at this count and time:
+        self.tokens, self.time = tokens, time.perf_counter()
         self.file = (folder / "train.log").open("a", encoding="utf-8")
         # Figures from after the last checkpoint of a killed run are replaced, not doubled.
         self.board = SummaryWriter(str(folder), purge_step=step + 1, flush_secs=10)
@@ -19,17 +26,20 @@ class Log:
         self.bar.write(line, file=sys.stderr)
         print(line, file=self.file, flush=True)
 
-    def advance(self, progress: float) -> None:
-        self.bar.update(min(progress, 1) - self.bar.n)
-
-    def training(self, step: int, epoch: int, loss: float, rate: float, speed: float) -> None:
-        for name, value in {
-            "loss": loss,
-            "learning_rate": rate,
-            "tokens_per_second": speed,
-        }.items():
+    def step(
+        self, step: int, epoch: int, tokens: int, loss: Tensor, rate: float, progress: float
+    ) -> None:
+        self.bar.update(progress - self.bar.n)
+        self.losses.append(loss)
+        if len(self.losses) < REPORT_STEPS and progress < 1:
+            return
+        mean, now = torch.stack(self.losses).mean().item(), time.perf_counter()
+        speed = (tokens - self.tokens) / (now - self.time)
+        self.losses, self.tokens, self.time = [], tokens, now
+        figures = {"loss": mean, "learning_rate": rate, "tokens_per_second": speed}
+        for name, value in figures.items():
             self.board.add_scalar(f"train/{name}", value, step)
-        line = f"step {step}, epoch {epoch + 1}, loss {loss:.3f}, {speed:,.0f} tokens/s"
+        line = f"step {step}, epoch {epoch + 1}, loss {mean:.3f}, {speed:,.0f} tokens/s"
         self.bar.set_postfix_str(line)
         print(line, file=self.file, flush=True)
 

@@ -1,16 +1,14 @@
-"""BLEU, as sacreBLEU computes it, and the way of decoding that gives the most of it."""
+"""Scores of translations. sacreBLEU computes BLEU, chrF and all the statistics."""
 
-from itertools import chain
+import re
 from typing import Any
 
-from sacrebleu.metrics import BLEU
+from sacrebleu.metrics import BLEU, CHRF
+from sacrebleu.significance import PairedTest
 
-from enzh.checkpoint import Decoding
-from enzh.search import Hypothesis
-from enzh.translator import Translator, rank
+from enzh.clean import HAN
 
-LENGTH_PENALTIES = (1.0, 1.3, 0.7, 1.6, 2.0)  # on a tie, the first
-PIECE_TOKENS = (25, 50, 100, 200)  # the better a model, the longer the sentences it can take whole
+UNIT = re.compile(rf"[{HAN}]|[^\W{HAN}]+")  # a Chinese character or a word
 
 
 def bleu_metric(references: list[str], language: str) -> BLEU:
@@ -18,33 +16,50 @@ def bleu_metric(references: list[str], language: str) -> BLEU:
     return BLEU(tokenize="zh" if language == "zh" else "13a", references=[references], force=True)
 
 
+def units(text: str) -> list[str]:
+    return UNIT.findall(text.lower())
+
+
+def rouge_l(translation: str, reference: str) -> float:
+    """The F1 of the longest common subsequence, from 0 to 100."""
+    ours, theirs = units(translation), units(reference)
+    if not ours or not theirs:
+        return 100.0 * (translation == reference)
+    longest = [0] * (len(theirs) + 1)  # of our units so far, with each beginning of theirs
+    for unit in ours:
+        before = longest.copy()
+        for j, other in enumerate(theirs):
+            longest[j + 1] = before[j] + 1 if unit == other else max(before[j + 1], longest[j])
+    return 200 * longest[-1] / (len(ours) + len(theirs))
+
+
+def bootstrap(systems: list[list[str]], references: list[str], language: str) -> tuple[str, Any]:
+    """Resample the sentences 1,000 times. Return the signature and the last system's result."""
+    metrics = {"BLEU": bleu_metric(references, language)}
+    signatures, results = PairedTest([("", each) for each in systems], metrics, None, "bs")()
+    return str(signatures["BLEU"]), results["BLEU"][-1]
+
+
 def score(translations: list[str], references: list[str], language: str) -> dict[str, Any]:
-    metric = bleu_metric(references, language)
-    result = metric.corpus_score(translations, None)
+    bleu = bleu_metric(references, language).corpus_score(translations, None)
+    signature, spread = bootstrap([translations], references, language)
+    interval = max(0, spread.mean - spread.ci), min(100, spread.mean + spread.ci)
+    chrf = CHRF()
     return {
-        "bleu": round(result.score, 2),
-        "signature": str(metric.get_signature()),
-        "length_ratio": round(result.ratio, 3),
+        "bleu": round(bleu.score, 2),
+        "bleu_interval": [round(float(end), 2) for end in interval],
+        "chrf": round(chrf.corpus_score(translations, [references]).score, 2),
+        "rouge_l": round(sum(map(rouge_l, translations, references)) / len(references), 2),
+        "length_ratio": round(bleu.ratio, 3),
         "sentences": len(references),
+        "signature": signature,
+        "chrf_signature": str(chrf.get_signature()),
     }
 
 
-def fit_decoding(
-    translator: Translator, sources: list[str], references: list[str], direction: str
-) -> tuple[Decoding, float, list[str]]:
-    """Return the best decoding, its BLEU and its translations."""
-    metric = bleu_metric(references, direction[3:])
-    found: dict[str, list[Hypothesis]] = {}
-    best = Decoding(), -1.0, list[str]()
-    for piece_tokens in PIECE_TOKENS:
-        cuts = [translator.cut(source, direction, piece_tokens) for source in sources]
-        new = [piece for piece in chain(*cuts) if piece not in found]
-        found |= translator.search(new, direction, beam_size=5)
-        needed = best[1] + 0.1  # longer pieces are slower, so a gain within noise is none
-        for penalty in LENGTH_PENALTIES if new else ():  # it only ranks, so one search serves all
-            output = [rank([found[piece] for piece in cut], penalty)[0].text for cut in cuts]
-            if (bleu := metric.corpus_score(output, None).score) > needed:
-                best, needed = (Decoding(penalty, piece_tokens), bleu, output), bleu
-        if best[0].piece_tokens < piece_tokens:
-            break
-    return best
+def p_value(ours: list[str], baseline: list[str], references: list[str], language: str) -> float:
+    """How often chance alone would give so large a difference in BLEU, in either direction."""
+    metric = bleu_metric(references, language)
+    if metric.corpus_score(ours, None).score == metric.corpus_score(baseline, None).score:
+        return 1.0  # sacreBLEU counts only larger differences, so it would call a tie significant
+    return round(float(bootstrap([baseline, ours], references, language)[1].p_value), 4)

@@ -1,15 +1,18 @@
-"""Batched beam search, for any network."""
+"""Batched beam search, for any network or an ensemble of them."""
 
 import math
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from enzh.model import BOS, EOS, Network
+from enzh.model import BOS, EOS, PAD, Network
 
-NO_REPEAT = 3  # a small model falls into loops, so no run of this many tokens may come twice
+# A small model falls into loops, so a run of this many tokens may come only as often as one does
+# in the source: mostly once.
+NO_REPEAT = 3
 
 
 class Hypothesis(NamedTuple):
@@ -33,30 +36,45 @@ def top_k(x: Tensor, k: int, block: int = 48) -> tuple[Tensor, Tensor]:
     return values, best_blocks.gather(1, places // block) * block + places % block
 
 
-def repeats(tokens: Tensor, n: int) -> tuple[Tensor, Tensor]:
-    """The rows, and their next tokens, that would write one of the row's n-grams again."""
+def most_repeats(source: Sequence[object], n: int) -> int:
+    grams = Counter(zip(*(source[i:] for i in range(n)), strict=False))
+    return max((count for gram, count in grams.items() if PAD not in gram), default=1)
+
+
+def repeats(tokens: Tensor, n: int, allowed: Tensor) -> tuple[Tensor, Tensor]:
+    """The rows, and their next tokens, that would write an n-gram over `allowed` (N,) times."""
     grams = tokens.unfold(1, n, 1)  # (N, length - n + 1, n)
     is_begun = (grams[..., :-1] == tokens[:, None, tokens.size(1) - n + 1 :]).all(-1)
     rows, places = is_begun.nonzero(as_tuple=True)
-    return rows, grams[rows, places, -1]
+    ends = grams[rows, places, -1]
+    is_spent = (is_begun[rows] & (grams[rows, :, -1] == ends[:, None])).sum(1) >= allowed[rows]
+    return rows[is_spent], ends[is_spent]
+
+
+def mix(logits: list[Tensor]) -> Tensor:
+    """An ensemble's log probabilities: the log of the mean of its networks' probabilities."""
+    if len(logits) == 1:
+        return logits[0].log_softmax(-1)
+    return torch.stack(logits).softmax(-1).mean(0).log()
 
 
 @torch.inference_mode()
 def beam_search(
-    network: Network,
+    networks: Sequence[Network],
     source: Tensor,
     max_lengths: list[int],
     beam_size: int,
     banned: list[int],
-    spell: Callable[[list[int]], str],
+    spell: Callable[[int, list[int]], tuple[str, float]],
 ) -> list[list[Hypothesis]]:
     """Return each sentence's finished hypotheses, unranked. Their texts differ and none is empty.
 
-    A sentence leaves the batch once it has `beam_size` of them, and no open hypothesis has a
-    higher probability per token than the best.
+    `spell` gives the text of a sentence's tokens, and a penalty for it. A sentence leaves the batch
+    once it has `beam_size` texts, and no open hypothesis is likelier per token than the best.
     """
     device = source.device
-    state = network.encode(source)
+    states = [network.encode(source) for network in networks]
+    allowed = torch.tensor([most_repeats(row, NO_REPEAT) for row in source.tolist()], device=device)
     finished: list[dict[str, Hypothesis]] = [{} for _ in source]
     best = [-math.inf] * len(source)
     active = list(range(len(source)))  # the B sentences still in the batch
@@ -64,17 +82,18 @@ def beam_search(
     totals = torch.zeros(len(source), 1, device=device)  # (B, K) log probabilities
 
     for length in range(1, max(max_lengths) + 2):
-        log_probs = network.step(tokens[:, -1], state).log_softmax(-1)  # (B * K, V)
+        steps = zip(networks, states, strict=True)
+        log_probs = mix([network.step(tokens[:, -1], state) for network, state in steps])  # (N, V)
+        width = totals.size(1)
         endings = totals + log_probs[:, EOS].view_as(totals)  # (B, K)
         log_probs[:, [EOS, *banned]] = -math.inf
         if length > NO_REPEAT:
-            log_probs[repeats(tokens, NO_REPEAT)] = -math.inf
+            log_probs[repeats(tokens, NO_REPEAT, allowed.repeat_interleave(width))] = -math.inf
 
         # The K best continuations of a sentence are among the K best of each of its hypotheses.
         choices = min(beam_size, log_probs.size(1))
         gains, words = top_k(log_probs, choices)  # (B * K, choices)
         candidates = (totals.view(-1, 1) + gains).view(len(active), -1)  # (B, K * choices)
-        width = totals.size(1)
         totals, picks = candidates.topk(min(beam_size, candidates.size(1)))
         words = words.view(len(active), -1).gather(1, picks)
         parents = picks // choices + width * torch.arange(len(active), device=device)[:, None]
@@ -87,10 +106,11 @@ def beam_search(
             rows.tolist(), tokens[rows, 1:].tolist(), endings.flatten()[rows].tolist(), strict=True
         )
         for row, written, total in ended:
-            sentence, text = active[row // width], spell(written)
+            sentence = active[row // width]
+            text, penalty = spell(sentence, written)
             rival = finished[sentence].get(text)
-            if text and (rival is None or total > rival.log_probability):
-                finished[sentence][text] = Hypothesis(text, written, total)
+            if text and (rival is None or total + penalty > rival.log_probability):
+                finished[sentence][text] = Hypothesis(text, written, total + penalty)
                 best[sentence] = max(best[sentence], total / length)
 
         leaders = totals[:, 0].tolist()
@@ -106,6 +126,8 @@ def beam_search(
         if len(staying) < len(active):
             kept, active = torch.tensor(staying, device=device), [active[i] for i in staying]
             totals, words, parents = totals[kept], words[kept], parents[kept]
-        state.reorder(parents.flatten(), kept)
+            allowed = allowed[kept]
+        for state in states:
+            state.reorder(parents.flatten(), kept)
         tokens = torch.cat([tokens[parents.flatten()], words.view(-1, 1)], dim=1)
     return [list(hypotheses.values()) for hypotheses in finished]

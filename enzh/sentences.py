@@ -9,9 +9,12 @@ from enzh.clean import WIDE
 ABBREVIATION = re.compile(
     r"(?:\b(?:Mrs?|Ms|Dr|Prof|St|Mt|Jr|Sr|Gen|Rev|Capt|Fig|vs|[A-HJ-Z])|\b[A-Za-z]\.[A-Za-z]|^\d+)\.$"
 )
+EMOJI = "[\u2600-\u27bf\u2b00-\u2bff\U0001f000-\U0001faff\U000e0020-\U000e007f\u200d\ufe0f]"
 SENTENCE_END = re.compile(
     r"""([.!?]+)["')\]]* (?=["'(\[]?[A-Z])"""  # English shows it by the capital that follows
     r"|([。！？]|(?<![ -~])[!?])+(?:[”’」』）]+(?=[“「])|(?<=。)[”’」』）]+|(?=[\w“「]))"
+    # Emoji stand alone, unless an English sentence runs on after them.
+    rf"|(?<!{EMOJI})(?={EMOJI}++(?! ?[a-z]))|(?<={EMOJI})(?!{EMOJI}| ?[a-z]) ?"
 )
 # Where to cut a sentence that is too long, best first: at a clause, at a word, or anywhere.
 PAUSES = [re.compile(pattern) for pattern in (r"[;:.!?] |[；：]| -- ", r", |[，、]", " ", ".")]

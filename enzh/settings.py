@@ -25,6 +25,7 @@ class Settings:
     minutes: float = option(0.0, "budget, validation and saving included", 0.01, 1e6)
     epochs: int = option(0, "budget in passes over the data", 1, 10**6)
     steps: int = option(0, "budget in updates", 1, 10**9)
+    patience: int = option(0, "stop after so many validations with no gain (default: never)", 0, 99)
     seed: int = option(1, "of weights, batches and dropout (default: 1)", 0, 2**31)
     tokenizer: str = option("subword", "(default: the data's)", choices="subword word")
 
@@ -40,6 +41,7 @@ class Settings:
 
     batch_tokens: int = option(2000, "tokens of each side in a batch", 1, 10**6)
     batch_sentences: int = option(0, "if not 0, random batches of this many instead", 0, 10**5)
+    accumulate: int = option(1, "take each batch in N parts, in less memory (default: 1)", 1, 1000)
     optimizer: str = option(
         "muon", "muon leaves embeddings to AdamW (default: muon)", choices="muon adamw"
     )

@@ -73,6 +73,7 @@ class Subwords(Vocabulary):
                 vocab_size=size or max(needed, min(6000, needed + len(pairs) // 2)),
                 hard_vocab_limit=False,
                 byte_fallback=True,
+                split_digits=True,  # a number is easier to copy if it has one spelling
                 normalization_rule_name="identity",  # the default, NFKC, turns ， into ,
                 max_sentence_length=10_000,
                 pad_id=0,
@@ -115,6 +116,13 @@ def split_words(text: str, language: str) -> list[str]:
     return re.findall(r"\w+(?:(?:['-]|(?<=\d)[.,:](?=\d))\w+)*|\S", text)
 
 
+def join_words(words: list[str], language: str) -> str:
+    if language == "zh":
+        return "".join(words)
+    text = re.sub(r" (?=[.,!?;:%)\]])|(?<=[($\[]) ", "", " ".join(words))
+    return re.sub(r'" (.*?) "', r'"\1"', text)
+
+
 class Words(Vocabulary):
     """English words and jieba's Chinese words. Any other word is <unk>."""
 
@@ -142,11 +150,7 @@ class Words(Vocabulary):
         ]
 
     def decode(self, ids: list[int], language: str) -> str:
-        words = [self.tokens[i] for i in ids]
-        if language == "zh":
-            return "".join(words)
-        text = re.sub(r" (?=[.,!?;:%)\]])|(?<=[($\[]) ", "", " ".join(words))
-        return re.sub(r'" (.*?) "', r'"\1"', text)
+        return join_words([self.tokens[i] for i in ids], language)
 
 
 TOKENIZERS: dict[str, type[Vocabulary]] = {"subword": Subwords, "word": Words}

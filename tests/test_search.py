@@ -5,10 +5,11 @@ import pytest
 import torch
 from conftest import random_network
 
+from enzh.clean import Pair
 from enzh.model import BOS, EOS, PAD, UNK
-from enzh.score import fit_decoding, score
 from enzh.search import NO_REPEAT, Hypothesis, beam_search, top_k
 from enzh.translator import rank
+from enzh.validation import fit_decoding
 
 SOURCE = torch.tensor([[4, 5, 6, PAD, PAD], [6, 6, 5, 4, 5], [5, PAD, PAD, PAD, PAD]])
 
@@ -18,7 +19,9 @@ def spell(tokens):
 
 
 def search(network, source, limits, beam_size, spell=spell):
-    return beam_search(network, source, limits, beam_size, [PAD, BOS, UNK], spell)
+    networks = network if isinstance(network, list) else [network]
+    banned = [PAD, BOS, UNK]
+    return beam_search(networks, source, limits, beam_size, banned, lambda _, t: (spell(t), 0))
 
 
 def forced(network, source, tokens):
@@ -72,14 +75,6 @@ def test_top_k_agrees_with_torch(columns):
     assert values.equal(x.topk(5).values) and indices.equal(x.topk(5).indices)
 
 
-def test_chinese_is_scored_by_character():
-    reference = "今天下午我们一起去图书馆看书，然后回家做晚饭。"
-    perfect = score([reference], [reference], "zh")
-    assert perfect["bleu"] == 100 and "tok:zh" in perfect["signature"]
-    assert 80 < score([reference.replace("晚", "午")], [reference], "zh")["bleu"] < 100
-    assert "tok:13a" in score(["It is here."], ["It is here."], "en")["signature"]
-
-
 class Scripted:
     """A translator whose hypotheses are given. It halves a source that has too many letters."""
 
@@ -98,7 +93,7 @@ WHOLE = "我们一起去图书馆看书"
 
 def test_the_fitted_penalty_cures_short_output():
     found = [Hypothesis(WHOLE[:5], [6] * 4, -2.0), Hypothesis(WHOLE, [6] * 9, -4.5)]
-    decoding, bleu, output = fit_decoding(Scripted({"a": found}), ["a"], [WHOLE], "en-zh")
+    decoding, bleu, output = fit_decoding(Scripted({"a": found}), [Pair("a", WHOLE)], "en-zh")
     assert decoding.length_penalty > 1 and bleu == pytest.approx(100) and output == [WHOLE]
 
 
@@ -109,7 +104,7 @@ def test_sentences_stay_whole_only_if_that_scores_better(uncut, second, tokens):
     a, b = "a" * 20, "b" * 20
     outputs = {f"{a} {b}": uncut, a: WHOLE[:5], b: second}
     translator = Scripted({piece: [Hypothesis(text, [6], -1)] for piece, text in outputs.items()})
-    decoding, _, output = fit_decoding(translator, [f"{a} {b}"], [WHOLE], "en-zh")
+    decoding, _, output = fit_decoding(translator, [Pair(f"{a} {b}", WHOLE)], "en-zh")
     assert (decoding.piece_tokens, output) == (tokens, [WHOLE])
 
 
@@ -128,3 +123,20 @@ def test_no_hypothesis_loops(kind):
         for tokens in (hypothesis.tokens for hypothesis in found):
             runs = list(zip(*(tokens[i:] for i in range(NO_REPEAT)), strict=False))
             assert len(set(runs)) == len(runs)
+
+
+def test_a_translation_may_repeat_as_often_as_its_source():
+    source = torch.tensor([[4, 3, 3, 4, 3, 3, PAD, PAD], [4, PAD, PAD, PAD, PAD, PAD, PAD, PAD]])
+    twice, once = search(random_network(5), source, [20, 20], 30)  # 4 is the only token to write
+    assert [max(len(h.tokens) for h in found) for found in (twice, once)] == [4, 3]
+
+
+def test_an_ensemble_averages_probabilities():
+    networks = [random_network(9, arch="gru"), random_network(9, arch="transformer")]
+    for source, found in zip(SOURCE, search(networks, SOURCE, [6, 9, 3], 3), strict=True):
+        for _, tokens, log_probability in found:
+            a, b = (
+                n(source[None], torch.tensor([[BOS, *tokens]]))[0].softmax(-1) for n in networks
+            )
+            expected = ((a + b) / 2)[range(len(tokens) + 1), [*tokens, EOS]].log().sum().item()
+            assert log_probability == pytest.approx(expected, abs=1e-3)

@@ -20,6 +20,9 @@ from enzh.sentences import join, shorten, split_sentences
         "他说：“好。”|然后走了。",
         "“好吗？”他问。",
         "请看example.com/a?b=1吧。",
+        "Well done |🎉🎉 |See you. |👍🏽",
+        "I ❤️ you.",
+        "开心|😀|明天见",
     ],
 )
 def test_sentences_end_at_the_marks(marked):

@@ -1,4 +1,5 @@
 import json
+import shlex
 import signal
 import socket
 import subprocess
@@ -15,15 +16,17 @@ from torch.testing import assert_close
 
 from enzh import SAMPLE, device, preprocess, translate
 from enzh.batches import Examples
-from enzh.checkpoint import Checkpoint
+from enzh.checkpoint import Checkpoint, Decoding
 from enzh.clean import Pair
 from enzh.defaults import choose_settings
 from enzh.loss import SmoothedCrossEntropy
 from enzh.model import BOS, EOS, PAD
 from enzh.optimizer import learning_rate_factor, orthogonalize
 from enzh.prepared import Data
+from enzh.runs import claim_run
 from enzh.settings import Settings
-from enzh.trainer import Trainer, valid_sample
+from enzh.trainer import Trainer
+from enzh.validation import valid_sample
 from enzh.vocabulary import INTO
 
 
@@ -47,6 +50,13 @@ def test_orthogonalize_evens_out_singular_values(shape):
     values = torch.linalg.svdvals(orthogonalize(matrices))
     assert values.min() > 0.6 and values.max() < 1.3
     assert not orthogonalize(torch.zeros(shape)).any()
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_a_tiny_gradient_gives_no_large_update(dtype):
+    torch.manual_seed(0)
+    matrices = torch.randn(35, 16, 16) * 0.1 ** torch.arange(35)[:, None, None]
+    assert orthogonalize(matrices.to(dtype)).abs().max() < 1.3
 
 
 def test_the_rate_warms_up_and_falls_to_zero():
@@ -218,3 +228,41 @@ def test_a_run_moves_between_cuda_and_the_cpu(data, arch, dtype, monkeypatch, ca
     for where in ("cuda", "cpu"):
         call(translate, "--do_test", "--json", "--model", "run", "--device", where)
         assert json.loads(capsys.readouterr().out)["en-zh"]["bleu"] > 80
+
+
+@pytest.mark.parametrize("parts", [3, 12])  # 12 is more than a batch has sentences
+def test_a_batch_taken_in_parts_gives_the_same_update(data, parts):
+    flags = ["--steps", 3, "--dropout", 0, "--precision", "fp32", "--batch_sentences", 10]
+    train(data, "whole", *flags, "--warmup_steps", 0)
+    train(data, "parts", *flags, "--warmup_steps", 0, "--accumulate", parts)
+    assert_close(weights("parts"), weights("whole"), atol=2e-4, rtol=0)
+
+
+def test_patience_ends_a_run_that_no_longer_gains(data, monkeypatch):
+    scores = iter([1, 3, 2, 4, 4, 3, 2, 9])
+    monkeypatch.setattr("enzh.trainer.fit_decoding", lambda *_: (Decoding(), next(scores), []))
+    run = train(data, "runs/a", "--epochs", 8, "--batch_sentences", 360, "--patience", 2)
+    position = Checkpoint.load(run / "last.pt").training["position"]
+    assert (position["step"], position["best_bleu"]) == (12, 4)
+    assert "--patience" in failure(translate, "--do_train", "--resume")
+    call(translate, "--do_train", "--resume", "--patience", 5)
+    assert Checkpoint.load(run / "last.pt").training["position"]["best_bleu"] == 9
+
+
+def test_the_recorded_command_repeats_the_run(data):
+    train(data, "my run", "--steps", 4, "--seed", 7)
+    call(translate, "--do_train", "--resume", "--run", "my run", "--steps", 6, "--device", "cpu")
+    record = json.loads(Path("my run/run.json").read_text("utf-8"))
+    assert record["versions"]["torch"] in torch.__version__ and record["settings"]["seed"] == 7
+    assert record["fingerprint"] == Data.open(data).fingerprint()
+    for command in record["command"].split(" && "):
+        call(translate, *shlex.split(command)[2:])
+    assert_close(weights(*Path("runs").iterdir()), weights("my run"), atol=0, rtol=0)
+
+
+def test_a_second_process_is_kept_out_of_a_run(data):
+    last = train(data, "run", "--steps", 1) / "last.pt"
+    before = last.read_bytes()
+    with claim_run(Path("run"), resume=True):
+        message = failure(translate, "--do_train", "--resume", "--run", "run", "--steps", 2)
+    assert "another process" in message and last.read_bytes() == before

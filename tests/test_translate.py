@@ -11,6 +11,7 @@ import torch
 from conftest import LEARN, ROOT, TINY, call, failure, shell, train
 
 from enzh import Translator, UserError, translate
+from enzh.pieces import Piece
 from enzh.prepared import Data
 from enzh.search import NO_REPEAT
 
@@ -42,9 +43,11 @@ def test_a_bilingual_model_follows_each_lines_script(translator):
     assert translator.translate("我們經常在公園喝茶。") == ENGLISH
 
 
-@pytest.mark.parametrize("text", [ENGLISH, "Hello", "你好", "<eos>", "He eats. We run!"])
+@pytest.mark.parametrize(
+    "text", [ENGLISH, "tea", "你好", "<eos>", "He eats. We run!", "Xiomara eats."]
+)
 def test_five_best_are_different_and_in_order(translator, text):
-    [found] = translator.n_best([text])
+    found = translator.n_best(text)
     assert len({translation.text for translation in found if translation.text}) == 5
     assert found == sorted(found, key=lambda translation: -translation.score)
     assert found[0].text == translator.translate(text)
@@ -64,7 +67,7 @@ def test_every_sentence_is_translated_and_lines_are_kept(translator):
 
 def test_an_overlong_sentence_is_cut_and_never_truncated(translator):
     text = "we often drink tea in the park, " * 300
-    pieces = translator.cut(text, "en-zh", 25)
+    pieces = [piece.text.lower() for piece in translator.cut(text, "en-zh", 25)]
     assert " ".join(pieces) == text.strip() and all(piece.endswith(",") for piece in pieces)
     assert translator.translate(text).count("茶") >= len(pieces) > 100
     with pytest.raises(UserError, match="100,000"):
@@ -143,18 +146,18 @@ def test_the_score_is_sacrebleus_on_the_saved_translations(bilingual, capsys):
 
 
 def test_mistakes_get_one_line_that_says_what_to_do(data, monkeypatch):
-    assert "--do_train" in failure(translate, "--do_translate")
+    assert "--do_train" in failure(translate, "--do_translate", "--model", "nowhere")
     assert "preprocess.py" in failure(translate, "--do_train", "--data", "nowhere")
     assert "multiple of 8" in failure(
         translate, "--do_train", "--data", data, "--arch", "transformer", "--width", 30
     )
     train(data, "runs/one", "--steps", 1)
-    assert "en-zh only" in failure(translate, "--do_translate", "--direction", "zh-en")
+    assert "en-zh only" in failure(translate, "--do_test", "--direction", "zh-en")
     assert "gone.txt" in failure(translate, "--do_translate", "--input", "gone.txt")
     Path("in.txt").write_bytes("你好".encode("gb18030"))
     reading = ["--do_translate", "--input", "in.txt", "--output"]
     assert "--encoding" in failure(translate, *reading, "out.txt") and not Path("out.txt").exists()
-    assert "also the input" in failure(translate, *reading, "in.txt")
+    assert "also an input" in failure(translate, *reading, "in.txt")
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     assert "--device cpu" in failure(translate, "--do_test", "--device", "cuda")
 
@@ -192,8 +195,8 @@ def test_an_exported_model_gives_our_translations(bilingual, data, norm):
     texts = [pair.en for pair in Data.open(data).pairs("test")]
     sources = [[*tokens, "<2zh>"] for tokens in pieces.encode(texts, out_type=str)]
     engine, ours = ctranslate2.Translator("served"), Translator.load(run, precision="fp32")
-    found = ours.search(texts, "en-zh", 5)
-    best = [max(found[text], key=lambda h: h.score(1)) for text in texts]
+    found = ours.search(map(Piece, texts), "en-zh", 5)
+    best = [max(found[Piece(text)], key=lambda h: h.score(1)) for text in texts]
     theirs = [
         pieces.decode(result.hypotheses[0])
         for result in engine.translate_batch(sources, beam_size=5, no_repeat_ngram_size=NO_REPEAT)

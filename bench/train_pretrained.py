@@ -1,0 +1,68 @@
+"""The recipe of the shipped model: train one stage, and write it into the package.
+
+Each stage after the first continues from the shipped weights. docs/model-card.md describes CORPORA.
+"""
+
+import argparse
+import sys
+from pathlib import Path
+
+from harness import ROOT, enzh
+
+sys.path.insert(0, str(ROOT))
+from enzh.checkpoint import Checkpoint
+from enzh.prepared import Data
+from enzh.runs import PRETRAINED
+from enzh.translator import Translator
+from enzh.validation import fit_decoding
+
+SHAPE = "--arch transformer --width 256 --encoder_layers 4 --decoder_layers 2 --feed_forward 768"
+RECIPE = "--direction both --batch_tokens 4000 --learning_rate 0.003 --weight_decay 0.1"
+STAGES = {
+    1: f"{SHAPE} --minutes 105 --muon_learning_rate 0.01 --dropout 0.05 --warmup_steps 100",
+}
+
+
+def prepare(corpora: Path, data: Path) -> None:
+    corpus, bench = corpora / "corpus", corpora / "bench"
+    everyday = [corpus / "cmn", corpus / "extra" / "tatoeba.tsv.gz"]
+    talks = [*sorted(corpus.glob("iwslt14/train.*")), corpus / "extra" / "ted.tsv.gz"]
+    valid = sorted(bench.glob("*/valid.tsv"))
+    test = [bench / "tatoeba-test.tsv", bench / "iwslt14" / "test.tsv", bench / "flores.tsv"]
+    held_out = [*valid, *bench.glob("*/test.tsv"), corpus / "iwslt17"]
+    held_out += [*corpus.glob("iwslt14/valid.*"), *corpus.glob("iwslt14/test.*")]
+    flags = ["--corpus", *everyday, *talks, "--oversample", *everyday, "--copies", 3]
+    flags += ["--valid", *valid, "--test", *test, "--exclude", *held_out]
+    print(enzh("preprocess.py", *flags, "--vocab_size", 8000, "--data", data))
+
+
+def ship(run: Path, data: Path) -> None:
+    checkpoint = Checkpoint.load(run / "best.pt")
+    translator = Translator.load(run)
+    for direction in checkpoint.directions:  # on all valid pairs; training has time for 500
+        valid = Data.open(data).pairs("valid")
+        checkpoint.decodings[direction] = fit_decoding(translator, valid, direction)[0]
+    kept = {name: checkpoint.run[name] for name in ("settings", "fingerprint", "toy")}
+    checkpoint.run = kept | {"data": None}  # no user has that folder
+    checkpoint.network.half()  # half the size; loading widens it again
+    checkpoint.save(PRETRAINED)
+
+
+def main() -> None:
+    flags = argparse.ArgumentParser(description=__doc__)
+    flags.add_argument("corpora", type=Path, metavar="CORPORA", help="holds corpus/ and bench/")
+    flags.add_argument("stage", type=int, choices=STAGES)
+    flags.add_argument("--work", type=Path, default=ROOT / "runs" / "bench", help="scratch folder")
+    given = flags.parse_args()
+    data, run = given.work / "data-pretrained", given.work / f"pretrained-{given.stage}"
+    if not data.exists():
+        prepare(given.corpora, data)
+    if not run.exists():  # finish an interrupted one with --resume, and then call this again
+        settings = f"{RECIPE} {STAGES[given.stage]} --seed {given.stage}".split()
+        origin = ["--init_from", "pretrained"] if given.stage > 1 else []
+        enzh("translate.py", "--do_train", "--data", data, "--run", run, *origin, *settings)
+    ship(run, data)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,60 @@
+"""The user's own terms, and where they stand in a text."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Self
+
+from enzh.clean import normalize
+from enzh.corpus import read_text
+from enzh.errors import UserError
+from enzh.spans import Span, copied
+from enzh.tables import read_table
+
+ADDRESS = re.compile(r"(?<![!-~])[!-~]*?(?:://|@|_|www\.)[!-~]*")  # no term is replaced inside one
+INSIDE_WORD = re.compile("(?<=[A-Za-z0-9])[A-Za-z0-9]")
+PLURAL = re.compile(r"(?:(?<=[sxzh])e)?s\b", re.IGNORECASE)
+
+
+class Glossary:
+    """(English, Chinese) terms, for both directions. Of two for one term, the first counts."""
+
+    def __init__(self, terms: Iterable[tuple[str, str]] = ()) -> None:
+        self.terms: dict[str, dict[str, str]] = {"en": {}, "zh": {}}
+        for english, chinese in terms:
+            keys = normalize(english, "en"), normalize(chinese, "zh")
+            if not all(keys):
+                raise UserError(f"the glossary's term {english or chinese!r} has no translation")
+            self.terms["en"].setdefault(keys[0], " ".join(chinese.split()))
+            self.terms["zh"].setdefault(keys[1], " ".join(english.split()))
+        self.lengths = sorted({len(term) for side in self.terms.values() for term in side})[::-1]
+
+    @classmethod
+    def read(cls, path: Path, encoding: str = "utf-8") -> Self:
+        terms = read_table(read_text(path, encoding), str(path), path.suffix.lower() == ".csv")
+        if not terms:
+            raise UserError(
+                f"{path} holds no terms; give English<TAB>Chinese lines, "
+                "under a first row that heads them 'english' and 'chinese'"
+            )
+        try:
+            return cls(terms)
+        except UserError as error:
+            raise UserError(f"{path}: {error}") from None
+
+    def spans(self, text: str, language: str) -> Iterator[Span]:
+        """Whole words, the longest term first. One given in lower case matches in any case."""
+        terms = self.terms[language]
+        addresses = list(copied(ADDRESS, text)) if terms else []
+        for length in self.lengths:
+            for start in range(len(text) - length + 1):
+                end = start + length
+                filler = terms.get(text[start:end]) or terms.get(text[start:end].lower())
+                if not filler or any(
+                    a <= start < b and b - a > length + 2 for a, b, *_ in addresses
+                ):
+                    continue
+                if language == "en" and length > 2 and (plural := PLURAL.match(text, end)):
+                    end = plural.end()
+                if not INSIDE_WORD.match(text, start) and not INSIDE_WORD.match(text, end):
+                    yield Span(start, end, filler)

@@ -1,0 +1,157 @@
+"""What --do_test scores: a model's translations of the test set, or any system's in a file."""
+
+import math
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import torch
+import torch.nn.functional as F
+from tqdm import tqdm
+
+from enzh.batches import MAX_TOKENS, Examples
+from enzh.clean import Pair, clean, language_of
+from enzh.cli import notify
+from enzh.console import CHUNK_LINES
+from enzh.files import write_text
+from enzh.model import PAD
+from enzh.runs import PRETRAINED
+from enzh.score import p_value, score
+from enzh.search import mix
+from enzh.testset import Testset
+from enzh.translator import Translator
+
+
+@dataclass
+class Output:
+    """One system's translations in one direction."""
+
+    system: "System"
+    translations: list[str]
+    scores: dict[str, Any]
+
+
+@dataclass
+class TextFile:
+    paths: list[Path]
+    lines: list[str]
+    directions: list[str]
+
+    @classmethod
+    def read(cls, path: Path, test: Testset, encoding: str, direction: str | None) -> Self:
+        lines = test.read_translations(path, encoding)
+        written = "en-zh" if language_of(" ".join(lines[:1000])) == "zh" else "zh-en"
+        return cls([path], lines, [direction or written])
+
+    def run(self, test: Testset, direction: str) -> Output:
+        into = direction[3:]
+        translations = [clean(line, into) for line in self.lines]  # as the references were
+        scores = score(translations, test.side(into), into)
+        return Output(self, translations, scores | {"perplexity": None})
+
+
+@dataclass
+class Models:
+    paths: list[Path]
+    translator: Translator
+    beam_size: int
+
+    @property
+    def directions(self) -> list[str]:
+        return self.translator.directions
+
+    def run(self, test: Testset, direction: str) -> Output:
+        language, into = direction.split("-")
+        texts, translations = test.side(language), []
+        with tqdm(total=len(texts), unit=" lines", disable=None, leave=False) as bar:
+            for start in range(0, len(texts), CHUNK_LINES):
+                chunk = texts[start : start + CHUNK_LINES]
+                translations += self.translator.translate(
+                    chunk, direction, beam_size=self.beam_size
+                )
+                bar.update(len(chunk))
+        scores = score(translations, test.side(into), into)
+        scores["perplexity"] = perplexity(self.translator, test.pairs, direction)
+        return Output(self, translations, scores)
+
+    def save(self, translations: list[str], label: str) -> None:
+        """Beside the checkpoint, unless that lies in the package."""
+        for path in [path for path in self.paths if path.resolve() != PRETRAINED][:1]:
+            saved = path.with_name(f"{'ensemble' if self.paths[1:] else path.stem}.{label}.txt")
+            try:
+                write_text(saved, "".join(f"{line}\n" for line in translations))
+                notify(f"Translations are in {saved}")
+            except OSError as error:  # a teacher's model may lie in a read-only folder
+                notify(f"Translations were not saved: {saved}: {error.strerror}")
+
+
+System = TextFile | Models
+
+
+def is_model(name: str) -> bool:
+    path = Path(name)
+    return name == "pretrained" or path.is_dir() or path.suffix == ".pt" or zipfile.is_zipfile(path)
+
+
+@torch.inference_mode()
+def perplexity(translator: Translator, pairs: list[Pair], direction: str) -> float | None:
+    """e to the mean loss of the references' tokens and <eos>, with no label smoothing."""
+    examples = Examples(pairs, translator.vocabulary, [direction])
+    if not len(examples):
+        return None
+    loss = 0.0
+    for indices in examples.epoch([0], tokens=4 * MAX_TOKENS):
+        batch = examples.batch(indices, translator.device)
+        inputs = batch.source, batch.target, batch.lengths, batch.positions
+        log_probs = mix([network(*inputs).float() for network in translator.networks])
+        loss += F.nll_loss(log_probs, batch.labels, ignore_index=PAD, reduction="sum").item()
+    return round(math.exp(min(loss / examples.count_tokens(), 100)), 2)
+
+
+@dataclass
+class Result:
+    """A system in one direction, perhaps against a baseline."""
+
+    direction: str
+    sources: list[str]
+    references: list[str]
+    output: Output
+    baseline: Output | None
+    scores: dict[str, Any]  # what --json prints
+
+
+def evaluate(test: Testset, direction: str, system: System, baseline: System | None) -> Result:
+    language, into = direction.split("-")
+    references, ours = test.side(into), system.run(test, direction)
+    theirs, scores = None, ours.scores | {"toy": test.toy}
+    if baseline:
+        theirs = baseline.run(test, direction)
+        scores["baseline"] = theirs.scores
+        scores["difference"] = round(ours.scores["bleu"] - theirs.scores["bleu"], 2)
+        scores["p_value"] = p_value(ours.translations, theirs.translations, references, into)
+    return Result(direction, test.side(language), references, ours, theirs, scores)
+
+
+def describe(result: Result) -> str:
+    """Three examples, then the scores."""
+    lines, scores = [], result.scores
+    for i in range(0, len(result.sources), len(result.sources) // 3 + 1):
+        lines += [f"source     {result.sources[i]}", f"reference  {result.references[i]}"]
+        lines += [f"output     {result.output.translations[i]}", ""]
+
+    def figures(of: dict[str, Any]) -> str:
+        low, high = of["bleu_interval"]
+        text = f"{'toy ' * scores['toy']}BLEU {of['bleu']:.2f} (95%: {low:.2f} to {high:.2f}), "
+        text += f"chrF {of['chrf']:.2f}, ROUGE-L {of['rouge_l']:.2f}"
+        return text + (f", perplexity {of['perplexity']:.2f}" if of["perplexity"] else "")
+
+    lines.append(f"{result.direction}: {figures(scores)} on {scores['sentences']:,} sentences")
+    if result.baseline:
+        lines += [f"baseline: {figures(scores['baseline'])}", f"difference: {verdict(scores)}"]
+    return "\n".join([*lines, f"signature: {scores['signature']}"])
+
+
+def verdict(scores: dict[str, Any]) -> str:
+    meaning = "significant" if scores["p_value"] < 0.05 else "not significant"
+    return f"{scores['difference']:+.2f} BLEU, p = {scores['p_value']:.3f}: {meaning} at 0.05"

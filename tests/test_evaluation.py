@@ -1,0 +1,176 @@
+"""Scores, baselines, reports, plots and ensembles."""
+
+import json
+import math
+import random
+import re
+from functools import cache
+from pathlib import Path
+
+import pytest
+import sacrebleu
+import torch
+from conftest import call, failure, random_network, train
+
+from enzh import Translator, translate
+from enzh.clean import Pair
+from enzh.model import BOS, EOS, PAD
+from enzh.prepared import Data
+from enzh.score import p_value, rouge_l, score
+from enzh.systems import perplexity
+from enzh.vocabulary import INTO
+
+REFERENCE = "今天下午我们一起去图书馆看书，然后回家做晚饭。"
+
+
+def write(name, lines):
+    Path(name).write_text("".join(f"{line}\n" for line in lines), "utf-8")
+    return name
+
+
+def scores(capsys, *flags):
+    call(translate, "--do_test", "--json", *flags)
+    return json.loads(capsys.readouterr().out)
+
+
+@pytest.fixture
+def pairs(data):
+    return Data.open(data).pairs("test")
+
+
+def test_chinese_is_scored_by_character():
+    perfect = score([REFERENCE], [REFERENCE], "zh")
+    assert perfect["bleu"] == perfect["chrf"] == perfect["rouge_l"] == 100
+    close = score([REFERENCE.replace("晚", "午")], [REFERENCE], "zh")
+    assert all(80 < close[name] < 100 for name in ("bleu", "chrf", "rouge_l"))
+    assert "tok:zh" in perfect["signature"]
+    assert "tok:13a" in score(["It is here."], ["It is here."], "en")["signature"]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_rouge_l_agrees_with_the_definition(seed):
+    a, b = ("".join(random.Random(seed + k).choices("天地人", k=k)) for k in (7, 12))
+
+    @cache
+    def lcs(i, j):
+        if i == len(a) or j == len(b):
+            return 0
+        return 1 + lcs(i + 1, j + 1) if a[i] == b[j] else max(lcs(i + 1, j), lcs(i, j + 1))
+
+    precision, recall = lcs(0, 0) / len(a), lcs(0, 0) / len(b)
+    assert rouge_l(a, b) == pytest.approx(200 * precision * recall / (precision + recall))
+    assert rouge_l("The cat sat.", "the cat, then, sat down") == 75 and rouge_l("", "a") == 0
+
+
+def test_only_a_real_difference_is_significant(pairs):
+    references = [pair.zh for pair in pairs]
+    cut = [text[:-3] for text in references]
+    assert p_value(references, cut, references, "zh") < 0.01
+    assert p_value(references[:1] + cut[1:], cut, references, "zh") > 0.05
+    assert p_value(cut, cut, references, "zh") == 1
+
+
+def test_any_systems_output_is_scored_without_a_model(data, pairs, capsys, monkeypatch):
+    monkeypatch.delattr(torch, "load")
+    references = [pair.zh for pair in pairs]
+    ours = [text if i % 2 else text[:4] for i, text in enumerate(references)]
+    flags = ["--hypotheses", write("a.txt", ours), "--baseline", write("b.txt", references)]
+    [(direction, result)] = scores(capsys, "--data", data, *flags).items()
+    expected = sacrebleu.corpus_bleu(ours, [references], tokenize="zh").score
+    assert (direction, result["bleu"], result["perplexity"]) == ("en-zh", round(expected, 2), None)
+    assert result["chrf"] == round(sacrebleu.corpus_chrf(ours, [references]).score, 2)
+    assert result["bleu_interval"][0] < result["bleu"] < result["bleu_interval"][1]
+    assert result["difference"] == pytest.approx(result["bleu"] - 100) and result["p_value"] < 0.01
+
+
+def test_hypotheses_are_cleaned_and_aligned_as_their_references(capsys):
+    write(
+        "t.tsv",
+        ["We go home now.\t我們現在回家。", "(Applause)\t（掌声）", "Hi, Al.\t你好，阿尔。"],
+    )
+    for lines in (["我們現在回家。", "", "你好，阿尔。", ""], ["我们现在回家。", "你好，阿尔。"]):
+        flags = ["--test_file", "t.tsv", "--hypotheses", write("h.txt", lines)]
+        assert scores(capsys, *flags)["en-zh"]["bleu"] == 100
+    write("h.txt", ["好"] * 7)
+    assert re.search("h.txt has 7 .* 3", failure(translate, "--do_test", *flags))
+
+
+def test_perplexity_is_that_of_the_forced_references(bilingual):
+    translator = Translator.load(bilingual, precision="fp32")
+    pairs, losses = (
+        [Pair("We eat.", "他们明天在家喝茶。"), Pair("He runs at home today.", "好。")],
+        [],
+    )
+    for pair in pairs:
+        source, target = translator.vocabulary.encode(list(pair), "")
+        inputs = torch.tensor([[*source, INTO["zh"]]]), torch.tensor([[BOS, *target]])
+        log_probs = translator.networks[0](*inputs)[0].log_softmax(-1)
+        losses += (-log_probs[range(len(target) + 1), [*target, EOS]]).tolist()
+    expected = math.exp(sum(losses) / len(losses))
+    assert perplexity(translator, pairs, "en-zh") == pytest.approx(expected, rel=1e-3)
+
+
+def test_a_report_is_whole_and_keeps_text_as_text(bilingual, data, pairs, capsys):
+    weak = train(data, "<i>weak", "--steps", 2)
+    write(
+        "t.tsv",
+        ["We eat <script>x</script> & tea.\t我们吃<img src=x>。", *map("\t".join, pairs[:9])],
+    )
+    flags = ["--model", bilingual, "--baseline", weak, "--test_file", "t.tsv", "--report", "r.html"]
+    [result] = scores(capsys, *flags).values()  # the baseline has one direction
+    page = Path("r.html").read_text("utf-8")
+    assert not {"script", "img", "i", "link"} & set(re.findall(r"<(\w+)", page))
+    assert "&lt;script&gt;" in page and "&lt;i&gt;weak" in page and page.count("<svg") == 2
+    assert f"{result['bleu']:.2f}" in page and result["signature"] in page
+    assert all(part in page for part in ["by sentence length", "Worst", "Most changed", "unknown"])
+
+
+def test_attention_sums_to_one_and_skips_padding(kind):
+    source, target = torch.tensor([[4, 5, 6, PAD]]), torch.tensor([[BOS, 7, 8]])
+    [weights] = random_network(**kind).align(source, target)
+    assert weights.shape == (3, 4) and not weights[:, 3].any()
+    assert weights.sum(1).tolist() == pytest.approx([1] * 3)
+
+
+@pytest.mark.parametrize("flags", [["--arch", "transformer"], ["--preset", "classic-gru"]])
+def test_a_plot_is_drawn_even_with_no_chinese_font(data, flags, monkeypatch, capsys):
+    pytest.importorskip("matplotlib")
+    from enzh import plot
+
+    monkeypatch.setattr(plot.font_manager, "findSystemFonts", list)
+    plot.font_families.cache_clear()
+    run, text = train(data, "run", *flags, "--steps", 2), "Xiomara eats. We pay $\\frac$."
+    reading = ["--input", write("in.txt", [text, ""]), "--plot", "a.PNG"]
+    call(translate, "--do_translate", "--model", run, *reading)
+    assert Path("a.PNG").read_bytes().startswith(b"\x89PNG")
+    assert "fonts-noto-cjk" in capsys.readouterr().err
+    columns, rows, weights = plot.align(Translator.load(run), text, "en-zh", 5)
+    assert "Xiomara" in columns and weights.shape == (len(rows), len(columns))
+
+
+def test_an_ensemble_of_both_networks_needs_one_vocabulary(bilingual, data, capsys):
+    gru = train(data, "gru", "--arch", "gru", "--steps", 2)
+    [result] = scores(capsys, "--model", gru, bilingual, "--baseline", gru).values()
+    assert result["difference"] > 50 and result["perplexity"] < result["baseline"]["perplexity"]
+    assert (gru / "ensemble.test.en-zh.txt").exists()
+    words = train(data, "words", "--tokenizer", "word", "--steps", 1)
+    assert "different vocabularies" in failure(translate, "--do_test", "--model", gru, words)
+    back = train(data, "back", "--direction", "zh-en", "--steps", 1)
+    assert "no direction" in failure(translate, "--do_test", "--model", gru, back)
+    assert "other direction" in failure(translate, "--do_test", "--model", gru, "--baseline", back)
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        ["--do_translate", "--report", "r.html"],
+        ["--do_test", "--minutes", 3],
+        ["--do_test", "--report", "test.tsv"],
+        ["--do_translate", "--plot", "nowhere/a.png"],
+        ["--do_test", "--hypotheses", "a.txt", "--model", "pretrained"],
+    ],
+)
+def test_a_flag_that_cannot_work_is_refused_at_once(flags, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        call(translate, *flags)
+    assert flags[1] in capsys.readouterr().err

@@ -1,0 +1,203 @@
+"""What surrounds the network: slots, letter case, final marks, glossaries."""
+
+import random
+from pathlib import Path
+
+import pytest
+import torch
+from conftest import LEARN, call, failure, train
+
+from enzh import Translator, preprocess, translate
+from enzh.clean import Pair
+from enzh.glossary import Glossary
+from enzh.lexicon import Lexicon
+from enzh.model import UNK
+from enzh.pieces import Piece, cut_line
+from enzh.slots import NAMES, NUMBERS, SLOT, fill, teach_slots
+
+LEXICON = Lexicon.build(
+    5 * ["so call us, Tom, at the US office", "well I'm busy and I am a baker", "Mr. Tom paid it"]
+    + ["so see an iPhone or is it in a million"]
+)
+VISIBLE = str.maketrans(NAMES + NUMBERS, "①②③④❶❷❸❹")
+HIDDEN = str.maketrans("①②③④❶❷❸❹", NAMES + NUMBERS)
+
+
+def cut(text, language="en", terms=(), size=1000):
+    return list(cut_line(text, language, LEXICON, Glossary(terms), lambda t: len(t) <= size))
+
+
+@pytest.mark.parametrize(
+    ("text", "read", "fillers"),
+    [
+        ("Call Xiomara at 555-0142.", "Call ① at ❶.", ["Xiomara", "555-0142"]),
+        ("Xiomara Núñez paid Tom.", "① paid Tom.", ["Xiomara Núñez"]),
+        ("Mr. Baker is a baker.", "Mr. ① is a baker.", ["Baker"]),
+        ("See https://a.org/Go_(game)?b=1.", "See ①.", ["https://a.org/Go_(game)?b=1"]),
+        ("See https://a.org/北京.", "See ①.", ["https://a.org/北京"]),
+        ("Call me@a.org, or f_x().", "Call ①, or ②.", ["me@a.org", "f_x()"]),
+        ("See main.py's `a b` in ~/x/.", "See ①'s ② in ③.", ["main.py", "`a b`", "~/x/"]),
+        ("I ❤️ it.", "I ① it.", ["❤️"]),
+        ("I paid $3.50 in 1990.", "I paid $❶ in 1990.", ["3.50"]),
+        ("I paid 100 million or so.", "I paid ❶ or so.", ["1亿"]),
+        ("I paid 3.5 billion.", "I paid ❶.", ["35亿"]),
+        ("I paid 2 to 3 million.", "I paid 2 to 3 million.", []),
+        ("I paid him/her on the 101st.", "I paid him/her on the 101st.", []),
+    ],
+)
+def test_what_english_text_hides(text, read, fillers):
+    [piece] = cut(text)
+    assert (piece.text.translate(VISIBLE), list(piece.fillers)) == (read, fillers)
+
+
+@pytest.mark.parametrize(
+    ("text", "read", "fillers"),
+    [
+        ("我用Visual Studio写C++。", "我用①写②。", ["Visual Studio", "C++"]),
+        ("请看https://a.org/b?c=1吧。", "请看①吧。", ["https://a.org/b?c=1"]),
+        ("有1亿3000万人和3.5万只猫。", "有❶人和❷只猫。", ["130 million", "35,000"]),
+        ("2020年有100多万件T恤。", "2020年有100多万件T恤。", []),
+    ],
+)
+def test_what_chinese_text_hides(text, read, fillers):
+    [piece] = cut(text, "zh")
+    assert (piece.text.translate(VISIBLE), list(piece.fillers)) == (read, fillers)
+
+
+@pytest.mark.parametrize(
+    ("typed", "read"),
+    [
+        ("i'm busy", "I'm busy."),
+        ("I AM BUSY.", "I am busy."),
+        ("CALL US", "Call us."),
+        ("Call the US office, tom!", "Call the US office, Tom!"),
+        ("I am BUSY.", "I am busy."),
+        ("Call Us At The Office", "Call us at the office."),
+    ],
+)
+def test_case_and_a_missing_stop_are_repaired(typed, read):
+    assert [piece.text for piece in cut(typed)] == [read]
+
+
+@pytest.mark.parametrize(
+    ("written", "filled"),
+    [
+        ("打❶找①。", "打555找Al。"),
+        ("Ask ① ❶.", "Ask Al 555."),
+        ("Ask①❶ now.", "Ask Al 555 now."),
+        ("Ask ① ① ② now!", "Ask Al now 555!"),
+        ("找他。", "找他Al 555。"),
+    ],
+)
+def test_each_filler_arrives_once(written, filled):
+    assert fill(written.translate(HIDDEN), {NAMES[0]: "Al", NUMBERS[0]: "555"}) == filled
+
+
+@pytest.mark.parametrize(
+    ("source", "written", "ended"),
+    [("a.", "好", "好。"), ("a?", "好", "好？"), ("a,", "好。", "好，"), ("a.", "好！", "好！")],
+)
+def test_a_translation_ends_as_its_source(source, written, ended):
+    assert Piece(source).punctuate(written, "zh") == ended
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_hiding_and_cutting_lose_no_text(seed):
+    dice = random.Random(seed)
+    parts = ["call", "us", "Qx", "a_b", "12,345", "😀", "好", "é", *" .,!?'()`", " ", " ", ". "]
+    text = " ".join("".join(dice.choices(parts, k=80)).split())
+    for language in ("en", "zh"):
+        pieces = cut(text, language, size=dice.choice([5, 30, 1000]))
+        texts = [
+            piece._replace(text=piece.text[: -1 if piece.lacked_stop else None]) for piece in pieces
+        ]
+        whole = "".join(piece.finish(piece.text, traditional=False) for piece in texts)
+        assert whole.replace(" ", "").lower() == text.replace(" ", "").lower()
+
+
+def test_training_sees_slots_only_where_both_sides_agree():
+    pairs = [Pair("Al met Bo and 2 million of 1,500.", "Al和波见了200万，共1500。")] * 2
+    plain, (english, chinese) = teach_slots(pairs)
+    assert plain == pairs[0] and SLOT.findall(english) == SLOT.findall(chinese)
+    assert SLOT.sub("_", english + chinese) == "_ met Bo and _ of 1,500._和波见了_，共1500。"
+
+
+@pytest.mark.parametrize("tokenizer", ["subword", "word"])
+def test_identifiers_arrive_even_from_a_network_that_knows_nothing(data, tokenizer):
+    translator = Translator.load(train(data, "run", "--tokenizer", tokenizer, "--steps", 1))
+    kept = ["Xiomara", "555-0142", "https://a.org/b?c=1", "👩‍👩‍👧", *(f"id_{i}" for i in range(6))]
+    for text, _ in translator.n_best(f"We eat {' and '.join(kept)} at home."):
+        assert all(text.count(each) == 1 for each in kept)
+        assert "<unk>" not in text and not SLOT.search(text)
+
+
+def test_a_word_models_unknown_token_becomes_the_word_that_it_looks_at(data, monkeypatch):
+    translator = Translator.load(train(data, "run", "--tokenizer", "word", "--steps", 1))
+    looks = torch.tensor([[0.9, 0, 0, 0.1, 0], [0, 0.1, 0.3, 0, 0.6], [0, 0, 0, 1, 0]])
+    monkeypatch.setattr(translator, "attention", lambda *_: looks)
+    tokens = [translator.vocabulary.ids["我们"], UNK]
+    assert translator.spell(Piece("We eat quinoa."), tokens, "en-zh") == ("我们quinoa。", 0)
+
+
+def test_a_network_learns_to_place_a_slot():
+    dice, lines = random.Random(0), []
+    for _ in range(300):
+        a, b = ("".join(dice.choices("bcdfghklmn", k=6)).title() for _ in "ab")
+        lines += [
+            f"{a} was seen by {b}.\t{b}看见了{a}。\n",
+            f"{a} likes {b}.\t{a}喜欢{b}。\n",
+            f"{b} left.\t{b}走了。\n",
+        ]
+    Path("names.tsv").write_text("".join(lines), "utf-8")
+    call(preprocess, "--corpus", "names.tsv")
+    translator = Translator.load(train("data", "run", *LEARN))
+    assert translator.translate("Xiomara was seen by a_b@c.org.") == "a_b@c.org看见了Xiomara。"
+
+
+def test_traditional_output_leaves_copied_text_alone(bilingual):
+    translator = Translator.load(bilingual, traditional=True, glossary={"coffee": "里"})
+    assert translator.translate("We often drink tea in the park.") == "我們經常在公園喝茶。"
+    assert "里" in translator.translate("We drink coffee.")
+    assert translator.translate("100 million") == "1億"
+
+
+@pytest.mark.parametrize(
+    ("text", "fillers"),
+    [
+        ("Neural Networks and a network.", ["神經網路", "网"]),
+        ("A networker paid IT, so it is.", ["信息技术"]),
+        ("See https://a.org/network.", ["https://a.org/network"]),
+    ],
+)
+def test_a_glossary_matches_whole_words_and_the_longest_first(text, fillers):
+    terms = [
+        ("network", "网"),
+        ("neural network", "神經網路"),
+        ("IT", "信息技术"),
+        ("network", "x"),
+    ]
+    assert list(cut(text, terms=terms)[0].fillers) == fillers
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("terms.tsv", "iPhone\tiPhone\ntea\t茗\n"),
+        ("术语.CSV", "\ufeffMy terms;\r\n中文;English;\r\n\r\n茗;tea;\r\niPhone;iPhone;\r\n"),
+    ],
+)
+def test_a_glossary_file_serves_both_directions(bilingual, name, content):
+    Path(name).write_bytes(content.encode())
+    assert Glossary.read(Path(name)).terms["en"] == {"tea": "茗", "iPhone": "iPhone"}
+    Path("in.txt").write_text("We drink tea.\n我们喝茗。\n", "utf-8")
+    flags = ["--model", bilingual, "--glossary", name, "--input", "in.txt", "--output", "out.txt"]
+    call(translate, "--do_translate", *flags)
+    chinese, english = Path("out.txt").read_text("utf-8").splitlines()
+    assert "茗" in chinese and "tea" in english
+
+
+@pytest.mark.parametrize(("content", "cause"), [("", "no terms"), ("tea\t茶\ncup\t\n", "'cup'")])
+def test_a_bad_glossary_is_named(content, cause):
+    Path("terms.tsv").write_text(content, "utf-8")
+    message = failure(translate, "--do_translate", "--glossary", "terms.tsv")
+    assert "terms.tsv" in message and cause in message
