@@ -34,7 +34,7 @@ def batch_tokens(run_tokens: float) -> int:
 
 
 def choose_settings(
-    given: dict[str, Any], epoch_tokens: int, examples: int, speed: float
+    given: dict[str, Any], epoch_tokens: int, examples: int, speed: float, is_trained: bool = False
 ) -> Settings:
     """Fill in what is not `given`. All follows from the number of tokens that the run will see."""
     enough = round(USEFUL_PASSES * epoch_tokens / speed, 1)
@@ -52,6 +52,8 @@ def choose_settings(
     doublings = max(0, math.log2(useful / epoch_tokens / 2))
     # A longer run does better with larger, more careful steps.
     care = min(1, (1.2e6 / useful) ** 0.15)
+    if is_trained:  # full steps, or many passes over a few pairs, would wipe out what it knows
+        care *= min(0.3, 2 * epoch_tokens / useful)
     rule = {
         "arch": arch,
         **dict(

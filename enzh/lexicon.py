@@ -43,6 +43,6 @@ class Lexicon:
                 word = self.usual.get(word.lower(), word)
             before = sentence[max(0, match.start() - 3) : match.start()]
             opens = re.search(r"""(^|[.!?:] |")["'(]?$""", before) and match[0][0].isupper()
-            return word[0].upper() + word[1:] if opens or not before else word
+            return word.capitalize() if word.islower() and (opens or not before) else word
 
         return WORD.sub(usual, sentence)

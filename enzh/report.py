@@ -1,5 +1,6 @@
 """--report: one HTML page that explains a result. It loads nothing and runs no script."""
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 from html import escape
@@ -71,7 +72,8 @@ def training_curves(outputs: list[Output], direction: str) -> str:
         events = EventAccumulator(str(path.parent), {"scalars": 500}).Reload()
         for title, tag in tags.items():
             if tag in events.Tags()["scalars"]:
-                curves[title][str(path.parent)] = [(e.step, e.value) for e in events.Scalars(tag)]
+                points = [(e.step, e.value) for e in events.Scalars(tag) if math.isfinite(e.value)]
+                curves[title][str(path.parent)] = points or [(0, 0)]
     charts = [line_chart(title, "steps", each) for title, each in curves.items() if each]
     return "".join(charts) or "<p>None: there is no run folder to read them from.</p>"
 

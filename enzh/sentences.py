@@ -11,8 +11,10 @@ ABBREVIATION = re.compile(
 )
 EMOJI = "[\u2600-\u27bf\u2b00-\u2bff\U0001f000-\U0001faff\U000e0020-\U000e007f\u200d\ufe0f]"
 SENTENCE_END = re.compile(
-    r"""([.!?]+)["')\]]* (?=["'(\[]?[A-Z])"""  # English shows it by the capital that follows
-    r"|([。！？]|(?<![ -~])[!?])+(?:[”’」』）]+(?=[“「])|(?<=。)[”’」』）]+|(?=[\w“「]))"
+    # English shows it by the capital that follows. Chinese may run on after a quoted question.
+    r"""(?<![.!?])([.!?]+)["')\]]* (?=["'(\[]?[A-Z])"""
+    r"|(?<![。！？])([。！？]|(?<![ -~])[!?])+"
+    r"(?:[”’」』）]+(?=[“「])|(?<=。)[”’」』）]+|(?=[\w“「]))"
     # Emoji stand alone, unless an English sentence runs on after them.
     rf"|(?<!{EMOJI})(?={EMOJI}++(?! ?[a-z]))|(?<={EMOJI})(?!{EMOJI}| ?[a-z]) ?"
 )

@@ -10,17 +10,18 @@ from enzh.lexicon import WORD, Lexicon
 
 LETTER = rf"[^\W{WIDE}]"  # or digit, of any script but Chinese
 # From letter to letter, so that the sentence's own punctuation stays outside. "print()" is whole.
-TERM = re.compile(rf"[@#/~]*{LETTER}(?:(?:{LETTER}|[!-~])*(?:{LETTER}|[/=+#]|(?<=\w)\(\w*\)))?")
+TERM_END = rf"(?:{LETTER}|[/=+#]|(?<=\w)\(\w*\))"
+TERM = re.compile(rf"(?:[@#]|(?:~|\.\.?)?/)?{LETTER}(?:(?:{LETTER}|[!-~])*{TERM_END})?")
 PHRASE = re.compile(f"{TERM.pattern}(?: {TERM.pattern})*")
 IDENTIFIER = re.compile(
-    r"[_@#=+\\(]|://|^[/~]|/.*/"  # snake_case, me@example.com, C++, a URL, a path
+    r"[_@#=+\\(]|://|^[/~.]|/.*/"  # snake_case, me@example.com, C++, a URL, a path
     r"|\w\w\.[a-z]{2}|[A-Za-z]\d|[A-Z]-\d|\d[A-Z]\b|\d[a-f]+\d"  # main.py, mp3, GPT-4, 4K, a hash
 )
 CODE = re.compile("`[^`]+`")
 SYMBOLS = re.compile(f"(?:[^\0-\u024f\u1e00-\u1eff\u2010-\u20cf{WIDE}]|[©®])+")  # emoji, Greek...
 TITLE = re.compile(r"\b(?:Mrs?|Ms|Miss|Dr|Prof)\.? $")
 
-DIGITS = r"\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:\.\d+)?"
+DIGITS = r"(?:\d{1,3}(?:,\d{3}){1,3}|\d{1,12})(?:\.\d{1,9})?"
 SCALES = {
     "en": {"trillion": 10**12, "billion": 10**9, "million": 10**6},
     "zh": {"万亿": 10**12, "亿": 10**8, "万": 10**4},
@@ -29,7 +30,7 @@ FACTORS = {"": 1, "百": 100, "千": 1000}  # as in 3千万
 AMOUNT = re.compile(f"({DIGITS})([百千]?)[ -]?({'|'.join(SCALES['en'] | SCALES['zh'])})")
 QUANTITIES = {
     "en": re.compile(rf"(?<![\w.,-])(?<!\d to )(?<!\d or ){AMOUNT.pattern}\b"),
-    "zh": re.compile(rf"(?<![\d.,~-])(?<!\d[到至])(?:{AMOUNT.pattern})+(?![\d百千]|分之)"),
+    "zh": re.compile(rf"(?<![\d.,~-])(?<!\d[到至])(?:{AMOUNT.pattern}){{1,3}}(?![\d百千]|分之)"),
 }
 # Three digits or more. A network does better with small numbers and years if it sees them.
 NUMBER = re.compile(

@@ -54,7 +54,7 @@ def begin(
     directions = directions_of(given.get("direction", "en-zh"))
     examples = examples_of(pairs, vocabulary, directions)
     given = given | {"tokenizer": vocabulary.kind}
-    settings = choose_settings(given, examples.count_tokens(), len(examples), speed)
+    settings = choose_settings(given, examples.count_tokens(), len(examples), speed, bool(parent))
     torch.manual_seed(settings.seed)
     network = build_network(settings.network_config(len(vocabulary)))
     lexicon = Lexicon.build(pair.en for pair in dict.fromkeys(pairs))

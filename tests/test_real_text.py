@@ -17,7 +17,7 @@ from enzh.slots import NAMES, NUMBERS, SLOT, fill, teach_slots
 
 LEXICON = Lexicon.build(
     5 * ["so call us, Tom, at the US office", "well I'm busy and I am a baker", "Mr. Tom paid it"]
-    + ["so see an iPhone or is it in a million"]
+    + 5 * ["so see an iPhone or is it in a million"]
 )
 VISIBLE = str.maketrans(NAMES + NUMBERS, "①②③④❶❷❸❹")
 HIDDEN = str.maketrans("①②③④❶❷❸❹", NAMES + NUMBERS)
@@ -72,6 +72,7 @@ def test_what_chinese_text_hides(text, read, fillers):
         ("CALL US", "Call us."),
         ("Call the US office, tom!", "Call the US office, Tom!"),
         ("I am BUSY.", "I am busy."),
+        ("iphone", "iPhone."),
         ("Call Us At The Office", "Call us at the office."),
     ],
 )
@@ -183,6 +184,7 @@ def test_a_glossary_matches_whole_words_and_the_longest_first(text, fillers):
     ("name", "content"),
     [
         ("terms.tsv", "iPhone\tiPhone\ntea\t茗\n"),
+        ("terms.txt", '"tea"\t"茗"\n"iPhone"\t"iPhone"\n'),
         ("术语.CSV", "\ufeffMy terms;\r\n中文;English;\r\n\r\n茗;tea;\r\niPhone;iPhone;\r\n"),
     ],
 )

@@ -266,3 +266,8 @@ def test_a_second_process_is_kept_out_of_a_run(data):
     with claim_run(Path("run"), resume=True):
         message = failure(translate, "--do_train", "--resume", "--run", "run", "--steps", 2)
     assert "another process" in message and last.read_bytes() == before
+
+
+def test_a_run_from_a_trained_model_takes_smaller_steps():
+    fresh, tuned = (choose_settings({"minutes": 2}, 9000, 600, 6e5, each) for each in (False, True))
+    assert tuned.muon_learning_rate < fresh.muon_learning_rate / 2
