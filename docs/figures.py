@@ -1,0 +1,21 @@
+"""Draw the pictures of how-it-works.md: the shipped model's attention, and the position table."""
+
+import sys
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+DOCS = Path(__file__).resolve().parent
+sys.path.insert(0, str(DOCS.parent))
+from enzh import Translator  # noqa: E402
+from enzh.model import sinusoids  # noqa: E402
+from enzh.plot import plot  # noqa: E402
+
+SENTENCE = "The children are playing in the garden."
+
+plot(Translator.load("pretrained"), SENTENCE, "en-zh", 5, DOCS / "attention.png")
+
+figure = Figure(figsize=(7, 2.8), layout="tight")
+axes = figure.subplots(subplot_kw={"xlabel": "channel", "ylabel": "position"})
+figure.colorbar(axes.imshow(sinusoids(64, 256), cmap="RdBu", aspect="auto"))
+figure.savefig(DOCS / "positions.png", dpi=110)

@@ -1,0 +1,79 @@
+"""The shipped model, on the inputs that break translators."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+from conftest import call, shell, train
+
+from enzh import Translator, translate
+from enzh.checkpoint import Checkpoint
+from enzh.runs import PRETRAINED
+
+
+@pytest.fixture(scope="module")
+def translator():
+    return Translator.load("pretrained", precision="fp32")
+
+
+def test_it_is_small_and_names_no_folder():
+    assert PRETRAINED.stat().st_size <= 20_000_000
+    assert "/" not in json.dumps(Checkpoint.load(PRETRAINED).run)
+
+
+def test_an_empty_folder_translates_both_ways():
+    result = shell(
+        "translate.py", "--do_translate", "--input", "-", stdin="Thank you.\n\n我累了。\n"
+    )
+    thanks, blank, tired = result.stdout.splitlines()
+    assert "谢" in thanks and not blank and "tired" in tired
+    assert result.stderr == "Model: pretrained (en-zh and zh-en)\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "pattern"),
+    [
+        ("I'm tired. Let's go home!", "累.*家"),
+        ("我累了。我们回家吧。", "tired.*home"),
+        ("Hello", "^.{1,5}$"),
+        ("你好", r"^\w+( \w+){0,3}\W?$"),
+        ("Call Xiomara at 555-0142.", "(?=.*Xiomara)(?=.*555-0142)"),
+        ("Read https://example.org/a_b?c=1 today! 🎉", r"https://example\.org/a_b\?c=1.*🎉$"),
+        ("请看https://example.org/a/b/c/d/e/f。", r"[a-z] https://example\.org/a/b/c/d/e/f"),
+        ("It costs 100 million dollars.", r"(?<!\d)1亿美"),
+        ("这里有3.5万人。", "35,000 people"),
+    ],
+)
+def test_what_must_arrive_does(translator, text, pattern):
+    assert re.search(pattern, translator.translate(text))
+
+
+@pytest.mark.parametrize(
+    "spellings",
+    [
+        ["I'm busy.", "i'm busy", "I’m busy.", "I AM BUSY.", " I'm\u00a0 busy ."],
+        ["我们走吧。", "我們走吧。", "我们走吧", "我们 走 吧 。"],
+        ["他今年25岁。", "他今年２５歲。"],
+    ],
+)
+def test_the_spelling_does_not_change_the_meaning(translator, spellings):
+    first, *others = translator.translate(spellings)
+    if first.isascii():
+        assert set(others) == {first}
+    else:
+        assert all("忙" in text and "我" in text for text in [first, *others])
+
+
+def test_translating_prefers_it_to_a_toy_and_testing_does_not(data, capsys):
+    train(data, "runs/toy", "--steps", 1)
+    assert Translator.load().directions == ["en-zh", "zh-en"]
+    call(translate, "--do_test")
+    assert f"Model: {Path('runs/toy/best.pt')}" in capsys.readouterr().err
+
+
+def test_testing_it_warns_and_writes_nothing_into_the_package(capsys):
+    before = sorted(PRETRAINED.parent.iterdir())
+    Path("a.tsv").write_text("Thank you.\t谢谢。\n", "utf-8")
+    call(translate, "--do_test", "--test_file", "a.tsv")
+    assert "flatter" in capsys.readouterr().err and sorted(PRETRAINED.parent.iterdir()) == before
