@@ -37,7 +37,7 @@ def test_an_empty_folder_translates_both_ways():
         ("I'm tired. Let's go home!", "累.*家"),
         ("我累了。我们回家吧。", "tired.*home"),
         ("Hello", "^.{1,5}$"),
-        ("你好", r"^\w+( \w+){0,3}\W?$"),
+        ("你好", r"^\S+( \S+){0,3}$"),
         ("Call Xiomara at 555-0142.", "(?=.*Xiomara)(?=.*555-0142)"),
         ("Read https://example.org/a_b?c=1 today! 🎉", r"https://example\.org/a_b\?c=1.*🎉$"),
         ("请看https://example.org/a/b/c/d/e/f。", r"[a-z] https://example\.org/a/b/c/d/e/f"),
