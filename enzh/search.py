@@ -8,7 +8,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from enzh.model import BOS, EOS, PAD, Network
+from enzh.model import BOS, EOS, PAD, UNK, Network, State
 
 # A small model falls into loops, so a run of this many tokens may come only as often as one does
 # in the source: mostly once.
@@ -58,6 +58,12 @@ def mix(logits: list[Tensor]) -> Tensor:
     return torch.stack(logits).softmax(-1).mean(0).log()
 
 
+def focus(states: list[State]) -> Tensor:
+    """The source word (N,) on which the last step's attention rested most; the tag is none."""
+    weights = torch.stack([each for state in states for each in state.attention or []]).sum(0)
+    return weights[..., :-1].masked_fill(states[0].padding[:, None, 1:], -1).argmax(-1).flatten()
+
+
 @torch.inference_mode()
 def beam_search(
     networks: Sequence[Network],
@@ -65,12 +71,13 @@ def beam_search(
     max_lengths: list[int],
     beam_size: int,
     banned: list[int],
-    spell: Callable[[int, list[int]], tuple[str, float]],
+    spell: Callable[[int, list[int], list[int]], tuple[str, float]],
 ) -> list[list[Hypothesis]]:
     """Return each sentence's finished hypotheses, unranked. Their texts differ and none is empty.
 
-    `spell` gives the text of a sentence's tokens, and a penalty for it. A sentence leaves the batch
-    once it has `beam_size` texts, and no open hypothesis is likelier per token than the best.
+    `spell` gives a text and a penalty for a sentence's tokens and, unless <unk> is banned, the
+    source word that each attended to. A sentence leaves the batch once it has `beam_size` texts,
+    and no open hypothesis is likelier per token than the best.
     """
     device = source.device
     states = [network.encode(source) for network in networks]
@@ -79,11 +86,16 @@ def beam_search(
     best = [-math.inf] * len(source)
     active = list(range(len(source)))  # the B sentences still in the batch
     tokens = torch.full((len(source), 1), BOS, device=device)  # (B * K, length); K starts at 1
+    looks = tokens[:, :0]  # (B * K, length - 1) source positions, or none
     totals = torch.zeros(len(source), 1, device=device)  # (B, K) log probabilities
 
     for length in range(1, max(max_lengths) + 2):
+        for state in states:
+            state.attention = None if UNK in banned else []
         steps = zip(networks, states, strict=True)
         log_probs = mix([network.step(tokens[:, -1], state) for network, state in steps])  # (N, V)
+        if UNK not in banned:
+            looks = torch.cat([looks, focus(states)[:, None]], dim=1)
         width = totals.size(1)
         endings = totals + log_probs[:, EOS].view_as(totals)  # (B, K)
         log_probs[:, [EOS, *banned]] = -math.inf
@@ -105,9 +117,9 @@ def beam_search(
         ended = zip(
             rows.tolist(), tokens[rows, 1:].tolist(), endings.flatten()[rows].tolist(), strict=True
         )
-        for row, written, total in ended:
+        for (row, written, total), looked in zip(ended, looks[rows].tolist(), strict=True):
             sentence = active[row // width]
-            text, penalty = spell(sentence, written)
+            text, penalty = spell(sentence, written, looked)
             rival = finished[sentence].get(text)
             if text and (rival is None or total + penalty > rival.log_probability):
                 finished[sentence][text] = Hypothesis(text, written, total + penalty)
@@ -129,5 +141,6 @@ def beam_search(
             allowed = allowed[kept]
         for state in states:
             state.reorder(parents.flatten(), kept)
+        looks = looks[parents.flatten()]
         tokens = torch.cat([tokens[parents.flatten()], words.view(-1, 1)], dim=1)
     return [list(hypotheses.values()) for hypotheses in finished]

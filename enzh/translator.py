@@ -3,6 +3,7 @@
 import copy
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import chain, product
 from pathlib import Path
 from typing import NamedTuple, overload
@@ -22,7 +23,7 @@ from enzh.runs import load_models
 from enzh.search import Hypothesis, beam_search
 from enzh.sentences import join
 from enzh.slots import SLOT
-from enzh.vocabulary import DIRECTIONS, INTO, Words, join_words, split_words
+from enzh.vocabulary import DIRECTIONS, INTO, join_words, split_words
 
 MAX_BEAM_SIZE = 100
 MAX_CHARACTERS = 100_000  # of one text
@@ -204,20 +205,18 @@ class Translator:
             source = pad_sequence(rows, batch_first=True, padding_value=PAD).to(self.device)
             max_lengths = [2 * len(sources[i]) + 10 for i in batch]
 
-            def spell(i: int, tokens: list[int], group: list[Piece] = group) -> tuple[str, float]:
-                return self.spell(group[i], tokens, direction)
-
+            spell = partial(self.spell, direction, group)
             results = beam_search(self.networks, source, max_lengths, beam_size, banned, spell)
             found |= {piece: each for piece, each in zip(group, results, strict=True) if each}
         return found
 
-    def spell(self, piece: Piece, tokens: list[int], direction: str) -> tuple[str, float]:
+    def spell(
+        self, direction: str, pieces: list[Piece], index: int, tokens: list[int], seen: list[int]
+    ) -> tuple[str, float]:
         """Return the text of a piece's translation, or "" if it says nothing, and its penalty."""
-        language, into = direction.split("-")
-        if isinstance(self.vocabulary, Words) and UNK in tokens:
-            # The word that the network cannot write is the one that it looks at.
+        piece, (language, into) = pieces[index], direction.split("-")
+        if UNK in tokens:  # the word that a word model cannot write is the one that it looks at
             sources = split_words(piece.text, language)
-            seen = self.attention(piece, tokens, direction)[:, :-1].argmax(-1).tolist()
             words = [self.vocabulary.tokens[token] for token in tokens]
             words = [sources[seen[i]] if t == UNK else words[i] for i, t in enumerate(tokens)]
             text = join_words(words, into)

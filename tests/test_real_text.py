@@ -4,7 +4,6 @@ import random
 from pathlib import Path
 
 import pytest
-import torch
 from conftest import LEARN, call, failure, train
 
 from enzh import Translator, preprocess, translate
@@ -132,12 +131,10 @@ def test_identifiers_arrive_even_from_a_network_that_knows_nothing(data, tokeniz
         assert "<unk>" not in text and not SLOT.search(text)
 
 
-def test_a_word_models_unknown_token_becomes_the_word_that_it_looks_at(data, monkeypatch):
+def test_a_word_models_unknown_token_becomes_the_word_that_it_looks_at(data):
     translator = Translator.load(train(data, "run", "--tokenizer", "word", "--steps", 1))
-    looks = torch.tensor([[0.9, 0, 0, 0.1, 0], [0, 0.1, 0.3, 0, 0.6], [0, 0, 0, 1, 0]])
-    monkeypatch.setattr(translator, "attention", lambda *_: looks)
-    tokens = [translator.vocabulary.ids["我们"], UNK]
-    assert translator.spell(Piece("We eat quinoa."), tokens, "en-zh") == ("我们quinoa。", 0)
+    tokens, pieces = [translator.vocabulary.ids["我们"], UNK], [Piece("We eat quinoa.")]
+    assert translator.spell("en-zh", pieces, 0, tokens, [0, 2, 3]) == ("我们quinoa。", 0)
 
 
 def test_a_network_learns_to_place_a_slot():

@@ -21,7 +21,7 @@ def spell(tokens):
 def search(network, source, limits, beam_size, spell=spell):
     networks = network if isinstance(network, list) else [network]
     banned = [PAD, BOS, UNK]
-    return beam_search(networks, source, limits, beam_size, banned, lambda _, t: (spell(t), 0))
+    return beam_search(networks, source, limits, beam_size, banned, lambda _, t, __: (spell(t), 0))
 
 
 def forced(network, source, tokens):
@@ -140,3 +140,17 @@ def test_an_ensemble_averages_probabilities():
             )
             expected = ((a + b) / 2)[range(len(tokens) + 1), [*tokens, EOS]].log().sum().item()
             assert log_probability == pytest.approx(expected, abs=1e-3)
+
+
+def test_the_search_knows_which_word_each_token_attended_to(kind):
+    network, seen = random_network(9, **kind), []
+
+    def note(sentence, tokens, looked):
+        seen.append((SOURCE[sentence], tokens, looked))
+        return spell(tokens), 0
+
+    beam_search([network], SOURCE[:2], [3, 7], 4, [PAD, BOS], note)
+    assert len(seen) >= 8
+    for source, tokens, looked in seen:
+        [weights] = network.align(source[source != PAD][None], torch.tensor([[BOS, *tokens]]))
+        assert looked == weights[:, :-1].argmax(-1).tolist()
