@@ -286,7 +286,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         shown = " + ".join("pretrained" if path == PRETRAINED else str(path) for path in models)
         notify(f"Model: {shown} ({' and '.join(translator.directions)})")
         for direction in wanted:
-            translator.direction_of("", direction)  # refuses one that the model lacks
+            translator.check_direction(direction)
         if flags.do_test:
             do_test(flags, models, translator)
         if flags.export:

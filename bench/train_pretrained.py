@@ -38,9 +38,8 @@ def prepare(corpora: Path, data: Path) -> None:
 
 def ship(run: Path, data: Path) -> None:
     checkpoint = Checkpoint.load(run / "best.pt")
-    translator = Translator.load(run)
+    translator, valid = Translator.load(run), Data.open(data).pairs("valid")
     for direction in checkpoint.directions:  # on all valid pairs; training has time for 500
-        valid = Data.open(data).pairs("valid")
         checkpoint.decodings[direction] = fit_decoding(translator, valid, direction)[0]
     kept = {name: checkpoint.run[name] for name in ("settings", "fingerprint", "toy")}
     checkpoint.run = kept | {"data": None}  # no user has that folder

@@ -16,6 +16,11 @@ MARKS = {"en": ".?!,;:", "zh": "。？！，；："}  # three that end a sentenc
 ALL_MARKS = "".join(MARKS.values())
 
 
+def lacks_mark(text: str) -> bool:
+    """Whether it ends in a word or a slot."""
+    return text[-1].isalnum() or bool(SLOT.match(text[-1]))
+
+
 class Piece(NamedTuple):
     """A sentence or a clause."""
 
@@ -37,8 +42,7 @@ class Piece(NamedTuple):
             return translation.removesuffix("。")
         if place >= 0 and mark in MARKS[into][3:]:  # a clause: the sentence goes on
             return translation.rstrip(ALL_MARKS) + mark
-        is_open = translation[-1].isalnum() or SLOT.match(translation[-1])
-        return translation + mark if place >= 0 and is_open else translation
+        return translation + mark if place >= 0 and lacks_mark(translation) else translation
 
     def finish(self, translation: str, traditional: bool) -> str:
         """Fill the slots. Names and the user's terms keep their script."""
@@ -63,7 +67,6 @@ def cut_line(
             count = len(SLOT.findall(clause))
             piece = Piece(number_slots(clause.strip()), tuple(fillers[:count]))
             del fillers[:count]
-            is_open = clause[-1].isalnum() or SLOT.match(clause[-1])
-            if number == len(clauses) and is_open and piece.has_words(language):
+            if number == len(clauses) and lacks_mark(clause) and piece.has_words(language):
                 piece = Piece(piece.text + MARKS[language][0], piece.fillers, lacked_stop=True)
             yield piece

@@ -77,13 +77,15 @@ class Models:
 
     def save(self, translations: list[str], label: str) -> None:
         """Beside the checkpoint, unless that lies in the package."""
-        for path in [path for path in self.paths if path.resolve() != PRETRAINED][:1]:
-            saved = path.with_name(f"{'ensemble' if self.paths[1:] else path.stem}.{label}.txt")
-            try:
-                write_text(saved, "".join(f"{line}\n" for line in translations))
-                notify(f"Translations are in {saved}")
-            except OSError as error:  # a teacher's model may lie in a read-only folder
-                notify(f"Translations were not saved: {saved}: {error.strerror}")
+        path = next((path for path in self.paths if path.resolve() != PRETRAINED), None)
+        if path is None:
+            return
+        saved = path.with_name(f"{'ensemble' if len(self.paths) > 1 else path.stem}.{label}.txt")
+        try:
+            write_text(saved, "".join(f"{line}\n" for line in translations))
+            notify(f"Translations are in {saved}")
+        except OSError as error:  # a teacher's model may lie in a read-only folder
+            notify(f"Translations were not saved: {saved}: {error.strerror}")
 
 
 System = TextFile | Models

@@ -72,11 +72,8 @@ class Translator:
     ) -> None:
         first = checkpoints[0]
         self.networks = [copy.deepcopy(c.network).to(device, dtype).eval() for c in checkpoints]
-        self.vocabulary, self.lexicon, self.decodings = (
-            first.vocabulary,
-            first.lexicon,
-            first.decodings,
-        )
+        self.vocabulary, self.lexicon = first.vocabulary, first.lexicon
+        self.decodings = first.decodings
         self.directions = [d for d in DIRECTIONS if all(d in c.directions for c in checkpoints)]
         self.device, self.glossary, self.traditional = device, glossary or Glossary(), traditional
 
@@ -158,10 +155,14 @@ class Translator:
 
     def direction_of(self, text: str, direction: str | None = None) -> str:
         """The direction given, the model's only one, or the one that the text's script implies."""
-        if direction is None and len(self.directions) == 1:
+        if direction is not None:
+            return self.check_direction(direction)
+        if len(self.directions) == 1:
             return self.directions[0]
-        if direction is None:  # a URL has many words, and counts as one
-            return "zh-en" if language_of(re.sub("[!-~]{2,}", "a", text)) == "zh" else "en-zh"
+        words = re.sub("[!-~]{2,}", "a", text)  # a URL has many, and counts as one
+        return "zh-en" if language_of(words) == "zh" else "en-zh"
+
+    def check_direction(self, direction: str) -> str:
         if direction not in DIRECTIONS:
             raise UserError(f"direction {direction!r} is neither en-zh nor zh-en")
         if direction not in self.directions:
