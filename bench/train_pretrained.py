@@ -17,13 +17,17 @@ from enzh.translator import Translator
 from enzh.validation import fit_decoding
 
 SHAPE = "--arch transformer --width 256 --encoder_layers 4 --decoder_layers 2 --feed_forward 768"
-RECIPE = "--direction both --batch_tokens 4000 --learning_rate 0.003 --weight_decay 0.1"
+RECIPE = "--direction both --weight_decay 0.1 --warmup_steps 100"
+# For each stage: the copies of each everyday pair, and its flags.
 STAGES = {
-    1: f"{SHAPE} --minutes 105 --muon_learning_rate 0.01 --dropout 0.05 --warmup_steps 100",
-}
+    1: (3, f"{SHAPE} --minutes 105 --batch_tokens 4000 --dropout 0.05 "
+           "--learning_rate 0.003 --muon_learning_rate 0.01"),
+    2: (6, "--init_from pretrained --minutes 125 --batch_tokens 6000 --dropout 0.08 "
+           "--learning_rate 0.002 --muon_learning_rate 0.007"),
+}  # fmt: skip
 
 
-def prepare(corpora: Path, data: Path) -> None:
+def prepare(corpora: Path, data: Path, copies: int) -> None:
     corpus, bench = corpora / "corpus", corpora / "bench"
     everyday = [corpus / "cmn", corpus / "extra" / "tatoeba.tsv.gz"]
     talks = [*sorted(corpus.glob("iwslt14/train.*")), corpus / "extra" / "ted.tsv.gz"]
@@ -31,7 +35,7 @@ def prepare(corpora: Path, data: Path) -> None:
     test = [bench / "tatoeba-test.tsv", bench / "iwslt14" / "test.tsv", bench / "flores.tsv"]
     held_out = [*valid, *bench.glob("*/test.tsv"), corpus / "iwslt17"]
     held_out += [*corpus.glob("iwslt14/valid.*"), *corpus.glob("iwslt14/test.*")]
-    flags = ["--corpus", *everyday, *talks, "--oversample", *everyday, "--copies", 3]
+    flags = ["--corpus", *everyday, *talks, "--oversample", *everyday, "--copies", copies]
     flags += ["--valid", *valid, "--test", *test, "--exclude", *held_out]
     print(enzh("preprocess.py", *flags, "--vocab_size", 8000, "--data", data))
 
@@ -53,13 +57,13 @@ def main() -> None:
     flags.add_argument("stage", type=int, choices=STAGES)
     flags.add_argument("--work", type=Path, default=ROOT / "runs" / "bench", help="scratch folder")
     given = flags.parse_args()
-    data, run = given.work / "data-pretrained", given.work / f"pretrained-{given.stage}"
+    copies, stage = STAGES[given.stage]
+    data, run = (given.work / f"{name}-{given.stage}" for name in ("data-pretrained", "pretrained"))
     if not data.exists():
-        prepare(given.corpora, data)
+        prepare(given.corpora, data, copies)
     if not run.exists():  # finish an interrupted one with --resume, and then call this again
-        settings = f"{RECIPE} {STAGES[given.stage]} --seed {given.stage}".split()
-        origin = ["--init_from", "pretrained"] if given.stage > 1 else []
-        enzh("translate.py", "--do_train", "--data", data, "--run", run, *origin, *settings)
+        settings = f"{RECIPE} {stage} --seed {given.stage}".split()
+        enzh("translate.py", "--do_train", "--data", data, "--run", run, *settings)
     ship(run, data)
 
 
