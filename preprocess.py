@@ -9,10 +9,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from enzh.clean import clean_pairs
-from enzh.cli import Parser, between, command_line, encoding_name, notify
+from enzh.cli import command_line, notify
 from enzh.corpus import default_corpus, read_sources
 from enzh.download import URLS, download
 from enzh.errors import UserError
+from enzh.flags import Parser, between, encoding_name
 from enzh.prepared import check_writable, write_data
 from enzh.splits import make_splits
 from enzh.vocabulary import TOKENIZERS

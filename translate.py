@@ -2,27 +2,31 @@
 
 import argparse
 import json
+import signal
 import sys
 import time
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
-from tqdm import tqdm
+from enzh.cli import command_line, notify, on_stop
 
-from enzh import console
-from enzh.checkpoint import Checkpoint
-from enzh.cli import Parser, between, command_line, encoding_name, new_file, notify
-from enzh.defaults import MAX_DEFAULT_MINUTES, expected_speed
-from enzh.device import PRECISION_NAMES, choose_device, choose_dtype
-from enzh.errors import UserError
-from enzh.files import write_text
-from enzh.glossary import Glossary
-from enzh.prepared import MANIFEST, Data
-from enzh.runs import PRETRAINED, choose_run, claim_run, find_model, load_models
-from enzh.settings import BUDGETS, OPTIONS, PRESETS, override
-from enzh.translator import MAX_BEAM_SIZE, Translator
-from enzh.vocabulary import DIRECTIONS, directions_of
+with on_stop(signal.SIG_DFL):  # PyTorch takes seconds to load, and Ctrl-C then should just end us
+    from tqdm import tqdm
+
+    from enzh import console
+    from enzh.checkpoint import Checkpoint
+    from enzh.defaults import MAX_DEFAULT_MINUTES, expected_speed
+    from enzh.device import PRECISION_NAMES, choose_device, choose_dtype
+    from enzh.errors import UserError
+    from enzh.flags import Parser, between, encoding_name, new_file
+    from enzh.glossary import Glossary
+    from enzh.prepared import MANIFEST, Data
+    from enzh.runs import PRETRAINED, choose_run, claim_run, find_model, last_saved, load_models
+    from enzh.settings import BUDGETS, OPTIONS, PRESETS, override
+    from enzh.translator import MAX_BEAM_SIZE, Translator
+    from enzh.vocabulary import DIRECTIONS, directions_of
+    from enzh.writing import write_text
 
 TOY_NOTICE = (
     "This is a toy: the sample corpus only shows that everything works. "
@@ -101,6 +105,8 @@ def parse_flags(argv: Sequence[str] | None) -> argparse.Namespace:
                 parser.error(f"--{name} needs --{mode}")
     if flags.do_train and flags.model:
         parser.error("--do_train makes its own model; to start from one, give --init_from")
+    if flags.export and len(flags.model or []) > 1:
+        parser.error("--export takes one --model")
     if flags.hypotheses and (flags.model or flags.do_train or flags.do_translate or flags.export):
         parser.error("--hypotheses is scored without a model; to compare with one, give --baseline")
     return flags
@@ -120,6 +126,7 @@ def do_train(flags: argparse.Namespace) -> Path | None:
     given = {name: value for name in OPTIONS if (value := getattr(flags, name)) is not None}
     given = override(PRESETS.get(flags.preset, {}), given)
     folder = choose_run(flags.run, flags.resume)
+    seen = last_saved(folder)
     with join_team(device) as team:
         if flags.resume:
             last = Checkpoint.load(folder / "last.pt")
@@ -141,34 +148,25 @@ def do_train(flags: argparse.Namespace) -> Path | None:
             notify(TOY_NOTICE)
 
         trainer = Trainer(checkpoint, examples, data.pairs("valid"), folder, device, dtype, team)
-        if trainer.progress() >= 1:
-            raise UserError(f"{folder} has spent its budget; to go on, give a larger total budget")
-        if trainer.is_out_of_patience():
-            raise UserError(f"{folder} has stopped improving; to go on, give a larger --patience")
         if not team.leads:
             trainer.train(started, None)
             return None
-        at = trainer.at
-        with claim_run(folder, flags.resume), closing(Log(folder, at.step, at.tokens)) as log:
+        at, settings = trainer.at, checkpoint.run["settings"]
+        size = sum(weights.numel() for weights in checkpoint.network.parameters())
+        with claim_run(folder, seen), closing(Log(folder, at.step, at.tokens)) as log:
             record.write_record(folder, checkpoint.run)
-            weights = sum(tensor.numel() for tensor in checkpoint.network.parameters())
-            settings = checkpoint.run["settings"]
-            budget = next(f"{settings[unit]:g} {unit}" for unit in BUDGETS if settings[unit])
-            log.say(f"Training {folder} for {budget} on {device} in {str(dtype)[6:]}:")
-            log.say(
-                f"{len(examples):,} examples ({examples.too_long} too long), {weights:,} weights"
-            )
+            where = f"{device} in {str(dtype).removeprefix('torch.')}"
+            log.say(f"Training {folder} for {record.budget(settings)} on {where}:")
+            log.say(f"{len(examples):,} examples ({examples.too_long} too long), {size:,} weights")
             log.say(record.as_flags(settings))
             if not trainer.train(started, log):
-                script = (
-                    f"python {sys.argv[0]}" if sys.argv[0].endswith(".py") else "enzh-translate"
-                )
-                log.say(f'Saved. To continue, run: {script} --do_train --resume --run "{folder}"')
+                command = record.resume_command(folder, flags.device, flags.precision)
+                log.say(f"Saved. To continue, run: {command}")
                 sys.exit(130)
             if trainer.is_out_of_patience():
                 log.say(f"Stopped early: no gain in {at.stale} validations.")
             speed = at.tokens / at.seconds
-            log.say(f"Done in {time.monotonic() - started:.0f} s, at {speed:,.0f} target tokens/s.")
+            log.say(f"Done in {at.seconds:.0f} s, at {speed:,.0f} target tokens/s.")
     return folder
 
 
@@ -186,6 +184,7 @@ def do_test(
         test = Testset.of_data(flags.data, [each.run for each in (models | rivals).values()])
     if PRETRAINED in models | rivals:
         notify(OVERLAP_NOTICE)
+    test.toy = test.toy or any(each.run["toy"] for each in models.values())
     if test.toy:
         notify(TOY_NOTICE)
 
@@ -227,7 +226,7 @@ def do_translate(flags: argparse.Namespace, models: list[Path], translator: Tran
     size = console.CHUNK_LINES if flags.input else 1  # a program on a pipe may await each answer
     chunks = console.typed_lines() if at_prompt else console.read_chunks(path, flags.encoding, size)
     n = flags.n_best or min(5, flags.beam_size)
-    translator.traditional = flags.traditional
+    translator.traditional = flags.traditional  # only now: --do_test scores simplified text
     with (
         console.open_output(flags.output, [path or 0, flags.glossary or 0, *models]) as output,
         tqdm(unit=" lines", disable=None if flags.input else True, leave=False) as bar,
@@ -256,9 +255,12 @@ def do_translate(flags: argparse.Namespace, models: list[Path], translator: Tran
                 plot(translator, latest, direction, max(n, flags.beam_size), flags.plot)
 
 
-def make_translator(flags: argparse.Namespace, models: dict[Path, Checkpoint]) -> Translator:
+def make_translator(
+    flags: argparse.Namespace, models: dict[Path, Checkpoint], glossary: Glossary | None = None
+) -> Translator:
     device = choose_device(flags.device)
-    return Translator(list(models.values()), device, choose_dtype(flags.precision, device))
+    dtype = choose_dtype(flags.precision, device)
+    return Translator(list(models.values()), device, dtype, glossary)
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -281,8 +283,7 @@ def main(argv: Sequence[str] | None = None) -> None:
             return do_test(flags, {}, None)
 
         models = load_models(names, skip_toys=not (flags.do_test or flags.export))
-        translator = make_translator(flags, models)
-        translator.glossary = glossary
+        translator = make_translator(flags, models, glossary)
         shown = " + ".join("pretrained" if path == PRETRAINED else str(path) for path in models)
         notify(f"Model: {shown} ({' and '.join(translator.directions)})")
         for direction in wanted:
@@ -292,8 +293,6 @@ def main(argv: Sequence[str] | None = None) -> None:
         if flags.export:
             from enzh.export import export
 
-            if len(models) > 1:
-                raise UserError("--export takes one --model")
             export(next(iter(models.values())), flags.export)
         if flags.do_translate:
             do_translate(flags, list(models), translator)

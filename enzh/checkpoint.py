@@ -1,17 +1,18 @@
 """A checkpoint: one file with everything needed to translate, and no code."""
 
 import io
+import zipfile
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import torch
 
-from enzh.errors import UserError
-from enzh.files import write_atomically
+from enzh.errors import UserError, is_out_of_memory
 from enzh.lexicon import Lexicon
 from enzh.model import Config, Network, build_network
 from enzh.vocabulary import TOKENIZERS, Vocabulary
+from enzh.writing import write_atomically
 
 FORMAT = 1
 
@@ -54,23 +55,26 @@ class Checkpoint:
             file.write(buffer.getbuffer())
 
     @classmethod
-    def load(cls, path: Path) -> "Checkpoint":
+    def load(cls, path: Path) -> Self:
         with path.open("rb") as file:
             try:
+                if zipfile.ZipFile(file).testzip():  # torch writes checksums, but never reads them
+                    raise ValueError("wrong checksum")
+                file.seek(0)
                 content = torch.load(file, map_location="cpu", weights_only=True)
                 if content["enzh_format"] > FORMAT:
                     raise UserError(f"{path} was written by a newer enzh; upgrade to read it")
-                network = build_network(Config(**content["config"]))
-                network.load_state_dict(content["weights"])
-                vocabulary = TOKENIZERS[content["tokenizer"]](
-                    content["vocabulary"].numpy().tobytes()
-                )
-                decodings = {way: Decoding(**each) for way, each in content["decodings"].items()}
-                lexicon = Lexicon(content["lexicon"].split())
-                return cls(
-                    network, vocabulary, decodings, lexicon, content["run"], content["training"]
-                )
-            except UserError:
-                raise
-            except Exception:  # torch has no one error for a file that it cannot read
+                return cls.unpack(content)
+            except Exception as error:  # torch has no one error for a file that it cannot read
+                if isinstance(error, UserError) or is_out_of_memory(error):
+                    raise
                 raise UserError(f"{path} is damaged, or is no enzh checkpoint") from None
+
+    @classmethod
+    def unpack(cls, content: dict[str, Any]) -> Self:
+        network = build_network(Config(**content["config"]))
+        network.load_state_dict(content["weights"])
+        vocabulary = TOKENIZERS[content["tokenizer"]](content["vocabulary"].numpy().tobytes())
+        decodings = {way: Decoding(**each) for way, each in content["decodings"].items()}
+        lexicon = Lexicon(content["lexicon"].split())
+        return cls(network, vocabulary, decodings, lexicon, content["run"], content["training"])

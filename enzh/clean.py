@@ -2,13 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
 import opencc
 
-MAX_CHARACTERS = 2000  # of one side of a training pair
+MAX_SIDE_CHARACTERS = 2000
 
 
 class Pair(NamedTuple):
@@ -17,6 +17,9 @@ class Pair(NamedTuple):
 
     def side(self, language: str) -> str:
         return self.en if language == "en" else self.zh
+
+    def is_too_long(self) -> bool:
+        return max(map(len, self)) > MAX_SIDE_CHARACTERS
 
 
 HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
@@ -84,12 +87,15 @@ def clean(text: str, language: str) -> str:
 
 
 def clean_pairs(pairs: list[Pair]) -> Iterator[Pair]:
+    """A pair that is too long stays as it is, for the caller to drop or refuse."""
     # A line of two words is too short to tell, so ask of the whole file as well.
-    sample: Iterable[Pair] = pairs[:: len(pairs) // 1000 + 1]
-    segmented = is_segmented("\n".join(pair.zh for pair in sample))
-    for english, chinese in pairs:
-        chinese = clean(chinese, "zh")
-        yield Pair(clean(english, "en"), PAUSE.sub("", chinese) if segmented else chinese)
+    sample = pairs[:: len(pairs) // 1000 + 1]
+    segmented = is_segmented("\n".join(pair.zh for pair in sample if not pair.is_too_long()))
+    for pair in pairs:
+        if not pair.is_too_long():
+            chinese = clean(pair.zh, "zh")
+            pair = Pair(clean(pair.en, "en"), PAUSE.sub("", chinese) if segmented else chinese)
+        yield pair
 
 
 def count_han(text: str) -> int:

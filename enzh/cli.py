@@ -1,59 +1,15 @@
-"""What both scripts share: checked flags, notices, and failing in one line."""
+"""How both scripts behave as processes: notices, Ctrl-C, and failing in one line."""
 
-import argparse
 import io
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterator
+import threading
+from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from threading import Event
-from typing import Any, NoReturn
+from typing import Any
 
-from enzh.errors import UserError
-
-
-class Parser(argparse.ArgumentParser):
-    def __init__(self, description: str | None) -> None:
-        super().__init__(description=description, allow_abbrev=False)
-
-    def error(self, message: str) -> NoReturn:
-        self.exit(2, f"error: {message} (see --help)\n")
-
-
-def between(low: float, high: float) -> Callable[[str], Any]:
-    """A flag's type: a number in this range, and a whole one if `low` is an int."""
-
-    def number(text: str) -> float:
-        value = type(low)(text)
-        if not low <= value <= high:
-            raise argparse.ArgumentTypeError(f"{text} is not between {low:,} and {high:,}")
-        return value
-
-    number.__name__ = "whole number" if isinstance(low, int) else "number"  # argparse prints it
-    return number
-
-
-def encoding_name(name: str) -> str:
-    try:
-        "text".encode(name)
-    except LookupError:
-        raise argparse.ArgumentTypeError(f"{name} is unknown; try gb18030 or utf-16") from None
-    return name
-
-
-def new_file(*suffixes: str) -> Callable[[str], Path]:
-    """A flag's type: a file to write. Checked now, and not after an hour's training."""
-
-    def path(text: str) -> Path:
-        if suffixes and Path(text).suffix.lower() not in suffixes:
-            raise argparse.ArgumentTypeError(f"{text} does not end in {' or '.join(suffixes)}")
-        if not Path(text).parent.is_dir():
-            raise argparse.ArgumentTypeError(f"the folder of {text} does not exist")
-        return Path(text)
-
-    return path
+from enzh.errors import UserError, is_out_of_memory
 
 
 def notify(message: str) -> None:
@@ -63,18 +19,22 @@ def notify(message: str) -> None:
 
 
 @contextmanager
-def stop_requests() -> Iterator[Event]:
-    """Turn Ctrl-C and SIGTERM into a flag, so that a step or a save is never cut in half."""
-    stop = Event()
-    previous = {
-        number: signal.signal(number, lambda *_: stop.set())
-        for number in (signal.SIGINT, signal.SIGTERM)
-    }
+def on_stop(handler: Any) -> Iterator[None]:
+    """Give Ctrl-C and SIGTERM to this signal handler."""
+    previous = {each: signal.signal(each, handler) for each in (signal.SIGINT, signal.SIGTERM)}
     try:
-        yield stop
+        yield
     finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
+        for each, old_handler in previous.items():
+            signal.signal(each, old_handler)
+
+
+@contextmanager
+def stop_requests() -> Iterator[threading.Event]:
+    """Turn Ctrl-C and SIGTERM into a flag, so that a step or a save is never cut in half."""
+    stop = threading.Event()
+    with on_stop(lambda *_: stop.set()):
+        yield stop
 
 
 @contextmanager
@@ -84,7 +44,8 @@ def command_line() -> Iterator[None]:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        yield
+        with on_stop(signal.default_int_handler):  # SIGTERM, too, removes half-written files
+            yield
         sys.stdout.flush()
     except BrokenPipeError:  # the reader has left, as `head` does; Python flushes again at exit
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -94,6 +55,9 @@ def command_line() -> Iterator[None]:
     except UserError as error:
         sys.exit(f"error: {error}")
     except OSError as error:
-        sys.exit(
-            f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}"
-        )
+        where = f"{error.filename}: " if error.filename else ""
+        sys.exit(f"error: {where}{error.strerror or error}")
+    except Exception as error:
+        if not is_out_of_memory(error):
+            raise
+        sys.exit("error: out of memory; use less text or a smaller network, or raise --accumulate")

@@ -12,8 +12,9 @@ from typing import TextIO
 
 from enzh.cli import notify
 from enzh.errors import UserError
-from enzh.files import split_lines, write_atomically, wrong_encoding
+from enzh.reading import split_lines, wrong_encoding
 from enzh.translator import MAX_CHARACTERS, Translation
+from enzh.writing import write_atomically
 
 CHUNK_LINES = 2000  # translated together; only so many are ever in memory
 

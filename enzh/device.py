@@ -28,8 +28,16 @@ def choose_dtype(precision: str, device: torch.device) -> torch.dtype:
         raise UserError(f"precision {precision!r} is unknown; give auto, fp32 or bf16")
     if device.type == "cuda":
         capability = torch.cuda.get_device_capability(device)[0]
-        return {7: torch.float16}.get(
-            capability, torch.bfloat16 if capability > 7 else torch.float32
-        )
-    native = torch.backends.mkldnn.is_available() and torch.cpu._is_avx512_bf16_supported()
+        if capability < 7:
+            return torch.float32
+        return torch.float16 if capability == 7 else torch.bfloat16
+    native = torch.backends.mkldnn.is_available() and torch.cpu.get_capabilities().get(
+        "avx512_bf16"
+    )
     return torch.bfloat16 if native else torch.float32
+
+
+def computes_in_fp16(device: torch.device, dtype: torch.dtype, arch: str) -> bool:
+    """Under autocast, cuDNN's GRU takes fp16 even when asked for bf16."""
+    is_cudnn = device.type == "cuda" and arch == "gru"
+    return dtype == torch.float16 or (is_cudnn and dtype == torch.bfloat16)

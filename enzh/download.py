@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from enzh.cli import notify
 from enzh.errors import UserError
-from enzh.files import write_atomically
+from enzh.writing import write_atomically
 
 HUB = os.environ.get("HF_ENDPOINT", "https://huggingface.co").rstrip("/")
 URLS = {

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Self
 
 from enzh.clean import Pair, normalize
-from enzh.corpus import read_text
 from enzh.errors import UserError
 from enzh.spans import Span, copied
 from enzh.tables import read_table
@@ -31,7 +30,7 @@ class Glossary:
 
     @classmethod
     def read(cls, path: Path, encoding: str = "utf-8") -> Self:
-        terms = read_table(read_text(path, encoding), str(path), path.suffix.lower() == ".csv")
+        terms = read_table(path, encoding)
         if not terms:
             raise UserError(
                 f"{path} holds no terms; give English<TAB>Chinese lines, "

@@ -1,6 +1,7 @@
 """What a run shows as it trains: a progress bar, train.log and TensorBoard's events."""
 
 import sys
+import threading
 import time
 from pathlib import Path
 
@@ -12,11 +13,18 @@ from tqdm import tqdm
 REPORT_STEPS = 20  # not every step: reading a loss waits for a GPU
 
 
+def ignore_failed_writes(failure: threading.ExceptHookArgs) -> None:
+    """On a full disk TensorBoard's thread would print a traceback; its writer tells us anyway."""
+    if not isinstance(failure.exc_value, OSError):
+        threading.__excepthook__(failure)
+
+
 class Log:
     def __init__(self, folder: Path, step: int, tokens: int) -> None:
         self.losses: list[Tensor] = []  # since the last report, which was at this count and time:
         self.tokens, self.time = tokens, time.perf_counter()
-        self.file = (folder / "train.log").open("a", encoding="utf-8")
+        self.file = (folder / "train.log").open("a", encoding="utf-8", errors="backslashreplace")
+        threading.excepthook = ignore_failed_writes
         # Figures from after the last checkpoint of a killed run are replaced, not doubled.
         self.board = SummaryWriter(str(folder), purge_step=step + 1, flush_secs=10)
         layout = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"

@@ -11,10 +11,10 @@ from torch import Tensor
 
 from enzh.cli import notify
 from enzh.errors import UserError
-from enzh.files import write_atomically
 from enzh.model import EOS
 from enzh.translator import Translator
 from enzh.vocabulary import INTO, split_words
+from enzh.writing import write_atomically
 
 try:
     from matplotlib import font_manager, rc_context

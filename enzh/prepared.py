@@ -3,17 +3,18 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 from enzh import SAMPLE
 from enzh.clean import Pair
 from enzh.cli import stop_requests
 from enzh.corpus import NO_CORPUS, default_corpus, walk
 from enzh.errors import UserError
-from enzh.files import make_durable, write_atomically
-from enzh.vocabulary import TOKENIZERS, Vocabulary
+from enzh.vocabulary import SPECIALS, TOKENIZERS, Vocabulary
+from enzh.writing import make_durable, write_atomically
 
 FORMAT = 1
 MANIFEST = "data.json"
@@ -69,14 +70,15 @@ def write_data(
         contents[f"{split}.txt"] = b"".join(f"{en}\t{zh}\n".encode() for en, zh in pairs)
     contents[MANIFEST] = json.dumps(manifest, indent=2).encode()
     outdated = set(own_files(folder)) - set(contents)  # the other kind of vocabulary
-    with stop_requests(), ExitStack() as files:  # no old file is replaced until all are written
+    with ExitStack() as files:  # no old file is replaced until all are written
         for name, content in contents.items():
             file = files.enter_context(write_atomically(folder / name))
             file.write(content)
             make_durable(file)
-        files.close()
-        for name in outdated:
-            (folder / name).unlink(missing_ok=True)
+        with stop_requests():  # the renaming takes an instant, and must not stop half way
+            files.close()
+            for name in outdated:
+                (folder / name).unlink(missing_ok=True)
 
 
 @dataclass
@@ -88,19 +90,17 @@ class Data:
     corpus_stamp: str
 
     @classmethod
-    def open(cls, folder: Path) -> "Data":
+    def open(cls, folder: Path) -> Self:
         path = folder / MANIFEST
         if not path.exists():
             raise UserError(f"{folder} holds no prepared data; run preprocess.py --data {folder}")
-        try:
+        with suppress(ValueError, KeyError, TypeError, AttributeError):
             manifest = json.loads(path.read_bytes())
             if manifest.pop("format") > FORMAT:
                 raise UserError(f"{path} was written by a newer enzh; upgrade to read it")
             data = cls(folder, **manifest)
             if data.tokenizer in TOKENIZERS:
                 return data
-        except (ValueError, KeyError, TypeError, AttributeError):
-            pass
         raise UserError(f"{path} is damaged; run preprocess.py with a new --data folder")
 
     def corpus_has_changed(self) -> bool:
@@ -118,12 +118,16 @@ class Data:
     def vocabulary(self) -> Vocabulary:
         kind = TOKENIZERS[self.tokenizer]
         path = self.folder / kind.file_name
-        try:
-            return kind(path.read_bytes())
-        except (RuntimeError, ValueError):
-            raise UserError(f"{path} is damaged; run preprocess.py again") from None
+        with suppress(RuntimeError, ValueError):
+            vocabulary = kind(path.read_bytes())
+            if vocabulary.tokens[: len(SPECIALS)] == SPECIALS:
+                return vocabulary
+        raise UserError(f"{path} is damaged; run preprocess.py again")
 
     def fingerprint(self) -> str:
-        """Identifies the training pairs, so that a run is never resumed on others."""
-        with (self.folder / "train.txt").open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+        """Identifies the training and valid pairs, so that a run is never resumed on others."""
+        digest = hashlib.sha256()
+        for name in ("train.txt", "valid.txt"):
+            with (self.folder / name).open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+        return digest.hexdigest()[:16]

@@ -125,7 +125,7 @@ def section(result: Result) -> str:
     summary += f"<p>BLEU: <code>{escape(scores['signature'])}</code><br>"
     summary += f"chrF: <code>{escape(scores['chrf_signature'])}</code></p>"
     parts = {
-        "Toy scores, on the sample corpus" if scores["toy"] else "Scores": summary,
+        "Toy scores, from the sample corpus" if scores["toy"] else "Scores": summary,
         "Training curves": training_curves(list(outputs.values()), result.direction),
         "BLEU by sentence length": bleu_by_length(result, outputs),
         **examples(result, outputs),

@@ -60,15 +60,28 @@ def choose_run(folder: Path | None, resume: bool) -> Path:
     return folder
 
 
+def last_saved(folder: Path) -> list[int]:
+    return [path.stat().st_mtime_ns for path in sorted(folder.glob("*.pt"))]
+
+
 @contextmanager
-def claim_run(folder: Path, resume: bool) -> Iterator[None]:
-    """Keep other processes out. The system frees the lock however this one ends."""
+def claim_run(folder: Path, seen: list[int]) -> Iterator[None]:
+    """Keep other processes out. The system frees the lock however this one ends.
+
+    `seen` is what `last_saved` gave before this process read anything from the folder.
+    """
     from filelock import FileLock, Timeout
 
-    folder.mkdir(parents=True, exist_ok=True)
     try:
+        folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / ".lock", timeout=0):
-            choose_run(folder, resume)  # another may have come and gone since we looked
+            if last_saved(folder) != seen:
+                raise UserError(f"another process has just saved to {folder}; try again")
             yield
     except Timeout:
         raise UserError(f"another process is training {folder}; stop it, or wait") from None
+    except BrokenPipeError:
+        raise
+    except OSError as error:  # a full disk, or a read-only folder
+        whole = "; its checkpoints are whole, and --resume continues them" * any(last_saved(folder))
+        raise UserError(f"cannot write to {folder}: {error.strerror}{whole}") from None

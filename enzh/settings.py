@@ -3,8 +3,8 @@
 from dataclasses import Field, dataclass, field, fields
 from typing import Any
 
-from enzh.cli import between
 from enzh.errors import UserError
+from enzh.flags import between
 from enzh.model import Config
 
 BUDGETS = ("minutes", "epochs", "steps")
@@ -62,10 +62,9 @@ class Settings:
         if self.arch == "transformer" and self.width % multiple:
             raise UserError(f"--width must be a multiple of {multiple}, twice --heads")
         layers = self.encoder_layers + self.decoder_layers
-        if (
-            self.width * (vocab_size + layers * (8 * self.width + 2 * self.feed_forward))
-            > MAX_WEIGHTS
-        ):
+        tables = 1 if self.embeddings == "tied" else 3
+        rows = tables * vocab_size + layers * (8 * self.width + 2 * self.feed_forward)
+        if rows * self.width > MAX_WEIGHTS:
             raise UserError(
                 f"the limit is about {MAX_WEIGHTS:,} weights; lower --width or the layers"
             )

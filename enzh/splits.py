@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from enzh.clean import MAX_CHARACTERS, Pair, clean_pairs, is_mismatched
+from enzh.clean import Pair, clean_pairs, is_mismatched
 from enzh.corpus import Source
 
 HELD_OUT = {"test": 1000, "valid": 500}  # pairs from each source, and at most 5% of it
@@ -43,7 +43,7 @@ def usable_pairs(source: Source, is_benchmark: bool) -> tuple[list[Pair], Tally]
     for pair in clean_pairs(source.pairs):
         if not all(pair):
             tally.dropped["empty"] += 1
-        elif max(map(len, pair)) > MAX_CHARACTERS:
+        elif pair.is_too_long():
             tally.dropped["too long"] += 1
         elif not is_benchmark and is_mismatched(pair):
             tally.dropped["mismatched"] += 1

@@ -73,6 +73,8 @@ def begin(
 
 def resume(last: Checkpoint, data: Data, given: dict[str, Any]) -> tuple[Checkpoint, Examples]:
     """The same run, on the same pairs. Only when it ends, and the memory it takes, may change."""
+    if not last.training:
+        raise UserError("this last.pt holds a model but no run; give it to --init_from")
     if data.fingerprint() != last.run["fingerprint"]:
         raise UserError(
             f"{data.folder} holds other pairs than the run began with; "
@@ -82,6 +84,7 @@ def resume(last: Checkpoint, data: Data, given: dict[str, Any]) -> tuple[Checkpo
     free = (*BUDGETS, "patience", "accumulate")
     refuse_changes(given, {name: saved[name] for name in saved if name not in free}, "the run")
     run: dict[str, Any] = last.run | {"settings": asdict(Settings(**override(saved, given)))}
+    run["data"] = str(data.folder.resolve())  # it may have moved
     if changes := {name: value for name, value in given.items() if value != saved.get(name)}:
         run["command"] += f" && python translate.py --do_train --resume {as_flags(changes)}"
     examples = examples_of(data.pairs("train"), last.vocabulary, last.directions)

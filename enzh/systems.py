@@ -14,13 +14,13 @@ from enzh.batches import MAX_TOKENS, Examples
 from enzh.clean import Pair, clean, language_of
 from enzh.cli import notify
 from enzh.console import CHUNK_LINES
-from enzh.files import write_text
 from enzh.model import PAD
 from enzh.runs import PRETRAINED
 from enzh.score import p_value, score
 from enzh.search import mix
 from enzh.testset import Testset
 from enzh.translator import Translator
+from enzh.writing import write_text
 
 
 @dataclass

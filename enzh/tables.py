@@ -4,10 +4,12 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
 
 from enzh.clean import HAN_RUN, Pair
 from enzh.errors import UserError
-from enzh.files import split_lines
+from enzh.reading import File, name_parts, read_text, split_lines
 
 LANGUAGE_NAMES = {
     **dict.fromkeys(["en", "eng", "english", "英文", "英语", "英語"], "en"),
@@ -18,13 +20,13 @@ LANGUAGE_NAMES = {
 OTHER_HEADINGS = {"source", "target", "src", "tgt", "trg", "translation", "原文", "译文"}
 SAMPLE_ROWS = 1000
 
-Row = list[str]
+Row = list[str]  # rows are kept by their line number
 
 
 def cell_language(cell: str) -> str | None:
     if HAN_RUN.search(cell):
         return "zh"
-    is_label = re.fullmatch(r"\S*\d[\w-]*|CC-BY .*", cell.strip())  # an id, or ManyThings' credit
+    is_label = re.fullmatch(r"\S*\d[\w-]*|CC-BY .*", cell[:200].strip())  # an id or a credit
     return "en" if re.search("[A-Za-z]", cell) and not is_label else None
 
 
@@ -32,7 +34,7 @@ def is_bilingual(row: Row) -> bool:
     return {"en", "zh"} <= set(map(cell_language, row))
 
 
-def csv_rows(text: str, name: str) -> list[Row]:
+def csv_rows(text: str, file: File) -> Iterator[tuple[int, Row]]:
     """Spreadsheets separate cells by commas or semicolons, depending on the user's country."""
 
     def bilingual_rows(delimiter: str) -> int:
@@ -44,59 +46,66 @@ def csv_rows(text: str, name: str) -> list[Row]:
         io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True
     )
     try:
-        numbered = [(reader.line_num, row) for row in reader]
+        yield from ((reader.line_num, row) for row in reader)
     except csv.Error as error:
-        raise UserError(f"{name}, line {reader.line_num}: {error}; check its quotes") from None
-    widths = Counter(len(row) for _, row in numbered if len(row) > 1)
-    usual = max(widths, key=lambda width: (widths[width], -width), default=1)
-    for line, row in numbered:
-        if any(row[usual:]) and is_bilingual(row):
-            raise UserError(
-                f"{name}, line {line}: {len(row)} cells where other rows have {usual}; "
-                f"put quotes around text that holds {delimiter!r}"
-            )
-    return [row for _, row in numbered]
+        raise UserError(f"{file}, line {reader.line_num}: {error}; check its quotes") from None
 
 
-def find_columns(rows: list[Row], name: str) -> tuple[int, int, int] | None:
-    """Return the first row of pairs, the English column and the Chinese column."""
-    start = 0
-    for number, row in enumerate(rows[:10]):  # a title may stand above the header
+def find_columns(rows: dict[int, Row], file: File) -> tuple[int, int, int] | None:
+    """Return the first line that holds a pair, the English column and the Chinese column."""
+    start = 1
+    for line, row in islice(rows.items(), 10):  # a title may stand above the header
         headings = [cell.strip().lower() for cell in row]
         languages = [LANGUAGE_NAMES.get(heading) for heading in headings]
         if "en" in languages and "zh" in languages:
-            return number + 1, languages.index("en"), languages.index("zh")
+            return line + 1, languages.index("en"), languages.index("zh")
         if len(OTHER_HEADINGS.intersection(headings)) >= 2:
-            start = number + 1
-    sample = rows[start : start + SAMPLE_ROWS]
-    bilingual = list(filter(is_bilingual, sample))
+            start = line + 1
+    sample = {line: row for line, row in islice(rows.items(), SAMPLE_ROWS) if line >= start}
+    bilingual = [line for line, row in sample.items() if is_bilingual(row)]
     if 4 * len(bilingual) <= len(sample):
         return None
-    votes = Counter((i, cell_language(cell)) for row in bilingual for i, cell in enumerate(row))
-    columns = sorted(i for (i, language), n in votes.items() if language and 2 * n > len(bilingual))
-    english, chinese = (
-        [i for i in columns if 2 * votes[i, language] > len(bilingual)] for language in ("en", "zh")
-    )
-    if english and chinese and (len(columns) == 2 or {english[0], chinese[0]} == {0, 1}):
-        left, right = english[0], chinese[0]
+    votes = Counter((i, cell_language(cell)) for n in bilingual for i, cell in enumerate(rows[n]))
+    winners = sorted(vote for vote, n in votes.items() if vote[1] and 2 * n > len(bilingual))
+    english, chinese = ([i for i, language in winners if language == x] for x in ("en", "zh"))
+    if english and chinese and (len(winners) == 2 or {english[0], chinese[0]} == {0, 1}):
         # A title or an unknown heading is skipped. A name that is the same in both is a pair.
-        for number, row in enumerate(rows[start:], start):
-            en, zh = (row[i].strip() if i < len(row) else "" for i in (left, right))
+        for line, row in sample.items():
+            en, zh = map(str.strip, pair_in(row, english[0], chinese[0]))
             if en and (en == zh or (HAN_RUN.search(zh) and re.search("[A-Za-z]", en))):
-                return number, left, right
+                return line, english[0], chinese[0]
     raise UserError(
-        f"{name}: cannot tell which columns hold the pairs; "
+        f"{file}, line {bilingual[0]}: cannot tell which columns hold the pairs; "
         "add a first row that heads them 'english' and 'chinese'"
     )
 
 
-def read_table(text: str, name: str, is_csv: bool) -> list[Pair]:
-    """Return no pairs if the text is no table of the two languages. Quotes are text but in CSV."""
-    rows = csv_rows(text, name) if is_csv else [line.split("\t") for line in split_lines(text)]
-    rows = [row for row in rows if any(map(str.strip, row))]
-    columns = find_columns(rows, name)
+def pair_in(row: Row, english: int, chinese: int) -> Pair:
+    cells = row + [""] * max(english, chinese)
+    return Pair(cells[english], cells[chinese])
+
+
+def read_table(file: File, encoding: str) -> list[Pair]:
+    """Return no pairs if the file is no table of the two languages. Quotes are text but in CSV."""
+    text, is_csv = read_text(file, encoding), name_parts(file)[-1] == "csv"
+    tabbed = enumerate((line.split("\t") for line in split_lines(text)), 1)
+    numbered = csv_rows(text, file) if is_csv else tabbed
+    rows = {line: row for line, row in numbered if any(map(str.strip, row))}
+    columns = find_columns(rows, file)
     if columns is None:
         return []
     start, english, chinese = columns
-    blanks = [""] * (max(english, chinese) + 1)
-    return [Pair(row[english], row[chinese]) for row in (row + blanks for row in rows[start:])]
+    widths = Counter(len(row) for row in rows.values() if len(row) > 1)
+    usual = max(widths, key=lambda width: (widths[width], -width))
+    pairs = []
+    for line, row in rows.items():
+        if line < start:
+            continue
+        pairs.append(pair := pair_in(row, english, chinese))
+        # A separator inside a sentence shifts its cells. In a TSV, one more cell may be a note.
+        if any(row[usual:]) and is_bilingual(row) and (is_csv or not is_bilingual([*pair])):
+            cure = "quote any text that holds the separator" if is_csv else "remove the stray tab"
+            raise UserError(
+                f"{file}, line {line}: {len(row)} cells where other rows have {usual}; {cure}"
+            )
+    return pairs

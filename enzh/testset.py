@@ -6,14 +6,15 @@ from pathlib import Path
 from typing import Any, Self
 
 from enzh import SAMPLE
-from enzh.clean import Pair, clean_pairs
+from enzh.clean import MAX_SIDE_CHARACTERS, Pair, clean_pairs
 from enzh.cli import notify
-from enzh.corpus import read_sources, read_text
+from enzh.corpus import read_sources
 from enzh.errors import UserError
-from enzh.files import split_lines
 from enzh.prepared import Data
+from enzh.reading import read_text, split_lines
 
 MAX_PAIRS = 50_000  # sacreBLEU's bootstrap takes 50 kB for each
+MAX_LINE_CHARACTERS = 10 * MAX_SIDE_CHARACTERS  # of a translation, which may have looped
 
 
 @dataclass
@@ -30,6 +31,12 @@ class Testset:
             raise UserError(
                 f"there are {len(self.pairs):,} test pairs and the limit is {MAX_PAIRS:,}; "
                 "give a part of them as --test_file"
+            )
+
+        if long := next(filter(Pair.is_too_long, self.pairs), None):
+            raise UserError(
+                f"the test pair that starts {long.en[:30]!r} has over {MAX_SIDE_CHARACTERS:,} "
+                "characters on a side; split it into sentences"
             )
 
     @classmethod
@@ -54,6 +61,12 @@ class Testset:
     def read_translations(self, path: Path, encoding: str) -> list[str]:
         """One line for each row, or for each pair that is scored."""
         lines = split_lines(read_text(path, encoding))
+        for number, line in enumerate(lines, 1):
+            if len(line) > MAX_LINE_CHARACTERS:
+                raise UserError(
+                    f"{path}, line {number}: over {MAX_LINE_CHARACTERS:,} characters; "
+                    "give one translation to a line"
+                )
         while len(lines) > len(self.rows) and not lines[-1].strip():
             lines.pop()
         if len(lines) == len(self.rows):

@@ -12,6 +12,7 @@ from enzh.batches import Examples
 from enzh.checkpoint import Checkpoint
 from enzh.clean import Pair
 from enzh.cli import stop_requests
+from enzh.device import computes_in_fp16
 from enzh.errors import UserError
 from enzh.log import Log
 from enzh.loss import SmoothedCrossEntropy
@@ -22,6 +23,7 @@ from enzh.translator import Translator
 from enzh.validation import fit_decoding, valid_sample, validation_count
 
 FIRST_SAVE_SECONDS, SAVE_SECONDS = 5, 60
+MAX_LAP_SECONDS = 60  # a step that seems longer was asleep, and should not spend the budget
 
 
 @dataclass
@@ -31,7 +33,7 @@ class Position:
     step: int = 0
     tokens: int = 0
     seconds: float = 0.0
-    closing_seconds: float = 0.0  # what the last validation and saving took
+    closing_seconds: float = 0.0  # what the last validation took
     best_bleu: float = -1.0
     stale: int = 0  # validations since the best
 
@@ -53,14 +55,17 @@ class Trainer:
         self.valid = valid_sample(valid, self.settings.minutes)
         self.network = team.share(checkpoint.network.to(device).train())
         self.optimizers = build_optimizers(checkpoint.network, self.settings, dtype)
-        # Small gradients vanish in fp16 unless the loss is scaled up; bf16 has float32's range.
-        self.scaler = torch.GradScaler(device.type, enabled=dtype == torch.float16)
+        is_scaled = computes_in_fp16(device, dtype, self.settings.arch)  # or small gradients vanish
+        self.scaler = torch.GradScaler(device.type, enabled=is_scaled)
         self.at = Position(**checkpoint.training.get("position", {}))
-        for optimizer, state in zip(
-            self.optimizers, checkpoint.training.get("optimizers", []), strict=False
-        ):
-            optimizer.load_state_dict(state)
+        for i, state in enumerate(checkpoint.training.get("optimizers", [])):
+            self.optimizers[i].load_state_dict(state)
         self.epoch_steps = len(self.deal(epoch=0))  # the same in every epoch
+        self.clock = time.monotonic()
+        if self.progress() >= 1:
+            raise UserError(f"{folder} has spent its budget; to go on, give a larger total budget")
+        if self.is_out_of_patience():
+            raise UserError(f"{folder} has stopped improving; to go on, give a larger --patience")
 
     def deal(self, epoch: int) -> list[np.ndarray]:
         settings = self.settings
@@ -72,6 +77,13 @@ class Trainer:
         while True:
             epoch, done = divmod(self.at.step, self.epoch_steps)
             yield from self.deal(epoch)[done:]
+
+    def lap(self) -> float:
+        """Add the seconds since the last lap to the run's, and return them."""
+        before, self.clock = self.clock, time.monotonic()
+        seconds = min(self.clock - before, MAX_LAP_SECONDS)
+        self.at.seconds += seconds
+        return seconds
 
     def progress(self) -> float:
         """The share of the budget that is spent. Of minutes, the last are kept for closing."""
@@ -146,24 +158,21 @@ class Trainer:
     def save(self, name: str) -> None:
         self.check_weights()
         optimizers = [optimizer.state_dict() for optimizer in self.optimizers]
-        training = {"position": asdict(self.at), "optimizers": optimizers}
-        replace(self.checkpoint, training=training if name == "last.pt" else {}).save(
-            self.folder / name
-        )
+        state = {"position": asdict(self.at), "optimizers": optimizers} if name == "last.pt" else {}
+        replace(self.checkpoint, training=state).save(self.folder / name)
 
     def train(self, started: float, log: Log | None) -> bool:
         """Return whether the run has ended, and was not stopped. The leader alone has the log."""
         at, settings = self.at, self.settings
-        started -= at.seconds
-        next_save = at.seconds + FIRST_SAVE_SECONDS
-        parts = validation_count(settings)
+        next_save, parts = at.seconds + FIRST_SAVE_SECONDS, validation_count(settings)
         progress = self.team.agree(self.progress())
+        at.seconds += self.clock - started  # reading the data counts too
         with stop_requests() as stop:
             for examples in self.batches():
                 epoch = at.step // self.epoch_steps
                 factor = learning_rate_factor(settings, at.step, epoch, progress)
                 loss = self.step(examples, factor)
-                at.seconds = time.monotonic() - started
+                self.lap()
                 part = int(progress * parts)
                 progress, stopping = min(1, self.progress()), stop.is_set()
                 if log:
@@ -171,7 +180,8 @@ class Trainer:
                     log.step(at.step, epoch, at.tokens, loss, rate, progress)
                     if int(progress * parts) > part:
                         self.validate(log)
-                        at.closing_seconds = time.monotonic() - started - at.seconds
+                        at.closing_seconds = self.lap()
+                        next_save = 0  # so that a resumed run knows the BLEU of best.pt
                     progress = 1 if self.is_out_of_patience() else progress
                     if at.seconds > next_save or progress == 1 or stopping:
                         self.save("last.pt")

@@ -106,7 +106,7 @@ class Subwords(Vocabulary):
 def chinese_segmenter() -> Callable[[str], list[str]]:
     with warnings.catch_warnings(action="ignore"):  # it was written for older Pythons
         import jieba
-    jieba.setLogLevel(logging.ERROR)
+    jieba.setLogLevel(logging.CRITICAL)  # it logs a traceback if it cannot write its cache
     return jieba.lcut
 
 

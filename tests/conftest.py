@@ -7,6 +7,7 @@ import pytest
 import torch
 
 from enzh import SAMPLE, preprocess, translate
+from enzh.checkpoint import Checkpoint
 from enzh.model import Config, build_network
 
 ROOT = Path(__file__).parent.parent
@@ -62,6 +63,10 @@ def shell(script, *flags, stdin="", env=None):
 def train(data, run, *flags):
     call(translate, "--do_train", "--data", data, "--run", run, "--device", "cpu", *TINY, *flags)
     return Path(run)
+
+
+def weights(run):
+    return Checkpoint.load(Path(run, "last.pt")).network.state_dict()
 
 
 @pytest.fixture(scope="session")

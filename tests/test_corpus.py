@@ -1,11 +1,12 @@
 import gzip
+import io
 import random
 import zipfile
 from pathlib import Path
 
 import pytest
 
-from enzh import corpus
+from enzh import corpus, reading
 from enzh.clean import clean_pairs
 from enzh.errors import UserError
 
@@ -17,6 +18,14 @@ EN, ZH = ("".join(f"{text}\n" for text in side) for side in zip(*PAIRS, strict=T
 
 def rows(layout):
     return "".join(layout.format(en=en, zh=zh, n=n) for n, (en, zh) in enumerate(PAIRS))
+
+
+def zipped(files):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, text in files.items():
+            archive.writestr(zipfile.ZipInfo(name), text, zipfile.ZIP_DEFLATED)
+    return content.getvalue()
 
 
 def read(files, encoding="utf-8"):
@@ -47,6 +56,9 @@ def read(files, encoding="utf-8"):
         {"en.news.txt": EN, "zh.news.txt": ZH},
         {"news.en-zh.en.gz": gzip.compress(EN.encode()), "news.en-zh.zh": ZH},
         {"en-zh.txt": TSV},
+        {"a.ZIP": zipped({"/语料/": "", "/语料/a.en": EN, "/语料/a.zh": ZH, "/.git/b.tsv": TSV})},
+        {"a.tsv": TSV.replace("嗨。", "嗨。\ta note")},
+        {"a.CSV": "sep=;\nMy pairs;;\n;;\n" + CSV.format(";").replace("\n", ";;\r\n")},
     ],
     ids=lambda files: "+".join(files),
 )
@@ -77,7 +89,7 @@ def test_unequal_files_are_an_error_with_both_names_and_counts():
 @pytest.mark.parametrize("encoding", ["gb18030", "utf-16"])
 def test_other_encodings_need_the_flag(encoding):
     files = {"a.tsv": TSV.encode(encoding)}
-    with pytest.raises(UserError, match=r"a\.tsv .*--encoding"):
+    with pytest.raises(UserError, match=r"a\.tsv.*--encoding"):
         read(files)
     assert read(files, encoding) == PAIRS
 
@@ -87,7 +99,9 @@ def test_other_encodings_need_the_flag(encoding):
     [
         ({"a.csv": "Hi.,嗨。\nWell, no.,不。\nBye.,再见。\n"}, "a.csv, line 2: 3 cells"),
         ({"a.csv": 'Hi.,嗨。\n"Open,开\n'}, "a.csv, line 2"),
-        ({"a.tsv": rows("a talk\t{en}\t{zh}\n")}, "which columns"),
+        ({"a.tsv": TSV + "\nWell,\tno.\t不。\n"}, "a.tsv, line 5: 3 cells"),
+        ({"a.tsv": "\n" + rows("a talk\t{en}\t{zh}\n")}, "a.tsv, line 2: cannot tell which"),
+        ({"a.tsv": TSV.encode() + "No.\t不。".encode("gbk")}, "a.tsv, line 4, is not utf-8"),
         ({"a.zip": b"PK cut short"}, "a.zip is not a whole zip"),
         ({"a.tsv.gz": gzip.compress(TSV.encode())[:-9]}, "cannot be unpacked"),
         ({"a.en": ZH, "a.zh": EN}, "swap their names"),
@@ -99,10 +113,27 @@ def test_unclear_files_get_a_message_that_names_the_cause(files, message):
         read(files)
 
 
-def test_an_archive_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(corpus, "MAX_BYTES", 1000)
-    with pytest.raises(UserError, match="more than 1,000 bytes"):
-        read({"a.tsv.gz": gzip.compress(TSV.encode() * 100)})
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"a.tsv": TSV * 100}, "1,000 bytes"),
+        ({"a.tsv.gz": gzip.compress(TSV.encode() * 100)}, "1,000 bytes"),
+        ({"a.zip": zipped({f"{i}.tsv": TSV for i in range(100)})}, "1,000 bytes"),
+        ({"a.tsv": "\n" * 11}, "10 lines"),
+    ],
+)
+def test_a_file_or_archive_past_a_limit_is_refused(files, message, monkeypatch):
+    monkeypatch.setattr(reading, "MAX_BYTES", 1000)
+    monkeypatch.setattr(reading, "MAX_LINES", 10)
+    with pytest.raises(UserError, match=f"more than {message}"):
+        read(files)
+
+
+@pytest.mark.parametrize(("name", "cure"), [("a.XLSX", "as CSV"), ("a.tar.gz", "unpack it")])
+def test_a_file_that_is_no_text_is_told_how_to_become_one(name, cure):
+    Path(name).write_bytes(zipped({"sheet1.xml": TSV}))
+    with pytest.raises(UserError, match=cure):
+        list(corpus.read_sources([Path(name)]))
 
 
 def test_wit3_tags_are_paired_talk_by_talk():
@@ -134,3 +165,46 @@ def test_any_text_gives_pairs_or_a_clear_error(name):
         except UserError:
             outcomes.add("error")
     assert outcomes == {True, "error"}
+
+
+@pytest.mark.parametrize("pattern", ["a.{}", "train.tags.{}", "a.{}.xml"])
+def test_any_two_texts_give_pairs_or_a_clear_error(pattern):
+    dice, outcomes = random.Random(0), set()
+    parts = [
+        '<doc docid="1">',
+        '<seg id="1">',
+        "</seg>",
+        "<talkid>",
+        "&#0;",
+        "&#xD800;",
+        "\n",
+        "\r",
+    ]
+    for _ in range(300):
+        text = "".join(dice.choices([*parts, "{}", "{}"], k=12))
+        sides = {
+            "en": text.replace("{}", "Hi"),
+            "zh": text.replace("{}", "好")[dice.randrange(3) :],
+        }
+        try:
+            outcomes.add(bool(read({pattern.format(side): sides[side] for side in sides})))
+        except UserError:
+            outcomes.add("error")
+    assert outcomes == {True, "error"}
+
+
+@pytest.mark.parametrize(
+    ("name", "whole"),
+    [("a.zip", zipped({"a.tsv": TSV})), ("a.tsv.gz", gzip.compress(TSV.encode(), mtime=0))],
+    ids=["zip", "gzip"],
+)
+def test_a_damaged_archive_gives_the_right_pairs_or_a_clear_error(name, whole):
+    dice, errors = random.Random(0), 0
+    for _ in range(1000):
+        damaged = bytearray(whole)
+        damaged[dice.randrange(len(whole))] = dice.choice([0, 8, 12, 14, 47, 255])
+        try:
+            assert read({name: bytes(damaged)}) == PAIRS
+        except UserError as error:
+            errors += "\n" not in str(error)
+    assert errors > 300

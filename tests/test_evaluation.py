@@ -174,3 +174,21 @@ def test_a_flag_that_cannot_work_is_refused_at_once(flags, capsys):
     with pytest.raises(SystemExit, match="2"):
         call(translate, *flags)
     assert flags[1] in capsys.readouterr().err
+
+
+def test_a_toy_is_labelled_on_any_test_file(bilingual, capsys):
+    Path("mine.tsv").write_text("Thank you.\t谢谢。\n", "utf-8")
+    for model, is_toy in [(bilingual, True), ("pretrained", False)]:
+        call(translate, "--do_test", "--model", model, "--test_file", "mine.tsv", "--json")
+        assert json.loads(capsys.readouterr().out)["en-zh"]["toy"] == is_toy
+
+
+@pytest.mark.parametrize(
+    ("pair", "line", "message"), [(2001, 1, "over 2,000"), (1, 20_001, "line 1: over 20,000")]
+)
+def test_an_overlong_pair_or_translation_is_refused(pair, line, message):
+    Path("a.tsv").write_text(f"Good.\t{pair * '好'}\n", "utf-8")
+    Path("a.txt").write_text(line * "好", "utf-8")
+    assert message in failure(
+        translate, "--do_test", "--test_file", "a.tsv", "--hypotheses", "a.txt"
+    )

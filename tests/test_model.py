@@ -79,3 +79,13 @@ def test_dropout_keeps_the_mean_and_differs_each_time():
     assert first.mean() == pytest.approx(1, abs=0.02)
     assert not first.equal(second)
     assert dropout.eval()(x).equal(x)
+
+
+def test_packing_gets_its_lengths_on_the_cpu_wherever_the_source_is(monkeypatch):
+    def pack(x, lengths, **_):
+        raise InterruptedError(f"{x.device} {lengths.device}")
+
+    monkeypatch.setattr("enzh.model.pack_padded_sequence", pack)
+    monkeypatch.setattr(torch.Tensor, "cpu", lambda x: torch.ones(x.shape))  # meta has no values
+    with pytest.raises(InterruptedError, match="meta cpu"):  # meta stands in for a GPU
+        random_network(arch="gru").to("meta").encode(SOURCE.to("meta"))

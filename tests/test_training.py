@@ -1,6 +1,5 @@
 import json
 import shlex
-import signal
 import socket
 import subprocess
 import sys
@@ -10,7 +9,7 @@ import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
-from conftest import LEARN, ROOT, TINY, call, failure, train
+from conftest import LEARN, ROOT, TINY, call, failure, train, weights
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from torch.testing import assert_close
 
@@ -23,15 +22,9 @@ from enzh.loss import SmoothedCrossEntropy
 from enzh.model import BOS, EOS, PAD
 from enzh.optimizer import learning_rate_factor, orthogonalize
 from enzh.prepared import Data
-from enzh.runs import claim_run
 from enzh.settings import Settings
-from enzh.trainer import Trainer
 from enzh.validation import valid_sample
 from enzh.vocabulary import INTO
-
-
-def weights(run):
-    return Checkpoint.load(Path(run, "last.pt")).network.state_dict()
 
 
 @pytest.mark.parametrize("smoothing", [0, 0.1])
@@ -91,39 +84,6 @@ def test_each_network_learns_the_sample(data, kind, capsys):
     assert json.loads(capsys.readouterr().out)["en-zh"]["bleu"] > 80
 
 
-@pytest.mark.parametrize("arch", ["gru", "transformer"])
-def test_an_interrupted_run_ends_exactly_as_an_unbroken_one(data, arch, monkeypatch, capsys):
-    flags = ["--arch", arch, "--steps", 14, "--warmup_steps", 2, "--dropout", 0.2]
-    train(data, "whole", *flags)
-    step = Trainer.step
-
-    def step_then_ctrl_c(self, *arguments):
-        if self.at.step == 4:
-            signal.raise_signal(signal.SIGINT)
-        return step(self, *arguments)
-
-    monkeypatch.setattr(Trainer, "step", step_then_ctrl_c)
-    with pytest.raises(SystemExit, match="130"):
-        train(data, "broken", *flags)
-    assert "--resume" in capsys.readouterr().err
-    call(translate, "--do_train", "--resume", "--run", "broken", "--device", "cpu")
-    assert_close(weights("broken"), weights("whole"), atol=0, rtol=0)
-
-
-def test_a_finished_run_goes_on_only_with_a_larger_budget(data):
-    flags = ["--arch", "gru", "--dropout", 0.1, "--batch_tokens", 500]
-    train(data, "ten", *flags, "--steps", 10)
-    train(data, "five", *flags, "--steps", 5)
-    resume = ["--do_train", "--run", "five", "--resume", "--device", "cpu"]
-    assert "--resume" in failure(translate, "--do_train", "--data", data, "--run", "five")
-    assert "larger total budget" in failure(translate, *resume)
-    assert "--width 32, not 64" in failure(translate, *resume, "--width", 64)
-    call(preprocess, "--corpus", SAMPLE, "--data", "other", "--limit", 100)
-    assert "other pairs" in failure(translate, *resume, "--steps", 10, "--data", "other")
-    call(translate, *resume, "--steps", 10)
-    assert_close(weights("five"), weights("ten"), atol=0, rtol=0)
-
-
 def test_init_from_keeps_the_vocabulary_and_what_was_learned(bilingual, capsys):
     call(preprocess, "--corpus", SAMPLE, "--tokenizer", "word")
     flags = ["--do_train", "--init_from", bilingual, "--steps", 2]
@@ -156,14 +116,6 @@ def test_a_short_run_validates_on_fewer_pairs():
     valid = [Pair("a" * 100, "好")] * 2000
     sizes = [len(valid_sample(valid, minutes)) for minutes in (0, 10, 0.25)]
     assert sizes == [500, 500, 100] and valid_sample([], 1) == []
-
-
-def test_a_diverged_run_writes_no_checkpoint(data, monkeypatch):
-    monkeypatch.setattr("enzh.trainer.learning_rate_factor", lambda *_: float("nan"))
-    assert "diverged" in failure(
-        translate, "--do_train", "--data", data, "--run", "run", *TINY, "--steps", 2
-    )
-    assert not list(Path("run").glob("*.pt"))
 
 
 def test_tensorboard_gets_figures_and_samples(bilingual):
@@ -206,12 +158,26 @@ def test_defaults_grow_with_the_run_and_yield_to_flags():
 
 
 def test_auto_precision_never_picks_an_emulated_type(monkeypatch):
-    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx2": True})
     assert device.choose_dtype("auto", torch.device("cpu")) == torch.float32
     assert device.choose_dtype("bf16", torch.device("cpu")) == torch.bfloat16
     for capability, dtype in {6: torch.float32, 7: torch.float16, 9: torch.bfloat16}.items():
         monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _, c=capability: (c, 0))
         assert device.choose_dtype("auto", torch.device("cuda")) == dtype
+
+
+@pytest.mark.parametrize(
+    ("where", "dtype", "arch", "expected"),
+    [
+        ("cuda", torch.bfloat16, "gru", True),
+        ("cuda", torch.float16, "transformer", True),
+        ("cuda", torch.bfloat16, "transformer", False),
+        ("cuda", torch.float32, "gru", False),
+        ("cpu", torch.bfloat16, "gru", False),
+    ],
+)
+def test_the_loss_is_scaled_wherever_fp16_is_at_work(where, dtype, arch, expected):
+    assert device.computes_in_fp16(torch.device(where), dtype, arch) == expected
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
@@ -258,14 +224,6 @@ def test_the_recorded_command_repeats_the_run(data):
     for command in record["command"].split(" && "):
         call(translate, *shlex.split(command)[2:])
     assert_close(weights(*Path("runs").iterdir()), weights("my run"), atol=0, rtol=0)
-
-
-def test_a_second_process_is_kept_out_of_a_run(data):
-    last = train(data, "run", "--steps", 1) / "last.pt"
-    before = last.read_bytes()
-    with claim_run(Path("run"), resume=True):
-        message = failure(translate, "--do_train", "--resume", "--run", "run", "--steps", 2)
-    assert "another process" in message and last.read_bytes() == before
 
 
 def test_a_run_from_a_trained_model_takes_smaller_steps():

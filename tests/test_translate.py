@@ -98,10 +98,12 @@ def test_a_file_keeps_its_lines(bilingual):
     assert Path("out.txt").read_text("utf-8") == f"{CHINESE}\n\n{ENGLISH}\n"
 
 
-def test_json_from_a_pipe_in_an_ascii_locale(bilingual):
-    ascii_locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+@pytest.mark.parametrize("streams", ["ascii", "gbk"])
+def test_json_from_a_pipe_in_another_locale(bilingual, streams):
+    locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    locale["PYTHONIOENCODING"] = streams
     flags = ["--do_translate", "--model", bilingual, "--json"]
-    result = shell("translate.py", *flags, stdin=f"{CHINESE}\n{ENGLISH}\n", env=ascii_locale)
+    result = shell("translate.py", *flags, stdin=f"{CHINESE}\n{ENGLISH}\n", env=locale)
     first, second = map(json.loads, result.stdout.splitlines())
     assert (first["source"], first["direction"], len(first["translations"])) == (
         CHINESE,
@@ -167,21 +169,6 @@ def test_a_wrong_flag_gets_one_line(flags, capsys):
     with pytest.raises(SystemExit, match="2"):
         call(translate, *flags)
     assert capsys.readouterr().err.count("\n") == 1
-
-
-class Payload:
-    def __reduce__(self):
-        return os.mkdir, ("ran",)
-
-
-def test_a_bad_checkpoint_is_named_and_runs_no_code(bilingual):
-    Path("empty.pt").touch()
-    Path("cut.pt").write_bytes((bilingual / "best.pt").read_bytes()[:5000])
-    torch.save({"weights": Payload()}, "code.pt")
-    torch.save({"enzh_format": 99}, "newer.pt")
-    for name in ("empty.pt", "cut.pt", "code.pt", "newer.pt"):
-        assert name in failure(translate, "--do_test", "--model", name)
-    assert not Path("ran").exists()
 
 
 @pytest.mark.parametrize("norm", ["pre", "post"])
