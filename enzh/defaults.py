@@ -10,8 +10,9 @@ from enzh.settings import Settings, override
 MAX_DEFAULT_MINUTES = 20
 USEFUL_PASSES = 60  # over the data; more mostly teach it by heart
 GRU_BELOW = 2e7  # tokens: a GRU learns faster, and a Transformer should gain more from long runs
-# From this many tokens on: (width, encoder layers, decoder layers, feed-forward channels)
-SIZES = {
+FEW_TOKENS = 200_000  # of a corpus that leaves much of a trained model's vocabulary unused
+SIZE_SETTINGS = ("width", "encoder_layers", "decoder_layers", "feed_forward")
+SIZES = {  # from this many tokens on
     "gru": {0: (256, 1, 1, 768), 2e7: (384, 1, 1, 768), 1e8: (512, 2, 2, 768)},
     "transformer": {
         0: (192, 2, 1, 384),
@@ -56,12 +57,12 @@ def choose_settings(
         care *= min(0.3, 2 * epoch_tokens / useful)
     rule = {
         "arch": arch,
-        **dict(
-            zip(["width", "encoder_layers", "decoder_layers", "feed_forward"], size, strict=True)
-        ),
+        **dict(zip(SIZE_SETTINGS, size, strict=True)),
         "dropout": round(doublings * (0.07 if arch == "gru" else 0.05), 2),
         "batch_tokens": batch_tokens(useful),
         "learning_rate": round((0.008 if given.get("optimizer") != "adamw" else 0.003) * care, 4),
         "muon_learning_rate": round(0.02 * care, 4),
+        # The softmax pushes each unused token down a little, and Adam would make full steps of it.
+        "adam_epsilon": 1e-3 if is_trained and epoch_tokens < FEW_TOKENS else 1e-8,
     }
     return Settings(**rule | given)

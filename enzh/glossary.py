@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Self
 
-from enzh.clean import Pair, normalize
+from enzh.clean import normalize
 from enzh.errors import UserError
 from enzh.spans import Span, copied
 from enzh.tables import read_table
@@ -36,8 +36,6 @@ class Glossary:
                 f"{path} holds no terms; give English<TAB>Chinese lines, "
                 "under a first row that heads them 'english' and 'chinese'"
             )
-        if all(cell.startswith('"') and cell.endswith('"') for term in terms for cell in term):
-            terms = [Pair(en[1:-1], zh[1:-1]) for en, zh in terms]  # a spreadsheet added them
         try:
             return cls(terms)
         except UserError as error:

@@ -64,10 +64,8 @@ def build_optimizers(network: Network, settings: Settings, dtype: torch.dtype) -
     for name, weights in network.named_parameters():
         is_matrix = weights.dim() == 2 and "embedding" not in name and name != "output.weight"
         (matrices if is_matrix and settings.optimizer == "muon" else others).append(weights)
-    decay = settings.weight_decay
-    optimizers: list[Optimizer] = [
-        AdamW(others, settings.learning_rate, (0.9, 0.98), weight_decay=decay, fused=True)
-    ]
+    rate, epsilon, decay = settings.learning_rate, settings.adam_epsilon, settings.weight_decay
+    optimizers: list[Optimizer] = [AdamW(others, rate, (0.9, 0.98), epsilon, decay, fused=True)]
     if matrices:
         optimizers.append(Muon(matrices, settings.muon_learning_rate, decay, dtype))
     return optimizers

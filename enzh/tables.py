@@ -34,6 +34,13 @@ def is_bilingual(row: Row) -> bool:
     return {"en", "zh"} <= set(map(cell_language, row))
 
 
+def is_all_quoted(text: str) -> bool:
+    """Some programs put quotes around every cell of a TSV, which makes it a CSV with tabs."""
+    lines = [line.strip() for line in split_lines(text[:100_000])[:100] if line.strip()]
+    cells = [cell for line in lines for cell in line.split("\t") if cell]
+    return len(lines) > 1 and all(cell.startswith('"') and cell.endswith('"') for cell in cells)
+
+
 def csv_rows(text: str, file: File) -> Iterator[tuple[int, Row]]:
     """Spreadsheets separate cells by commas or semicolons, depending on the user's country."""
 
@@ -41,7 +48,7 @@ def csv_rows(text: str, file: File) -> Iterator[tuple[int, Row]]:
         lines = (line[:10_000] for line in text[:100_000].splitlines())
         return sum(map(is_bilingual, csv.reader(lines, delimiter=delimiter)))
 
-    delimiter = max(",;\t", key=bilingual_rows)
+    delimiter = max("\t,;", key=bilingual_rows)
     reader = csv.reader(
         io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True
     )
@@ -87,7 +94,8 @@ def pair_in(row: Row, english: int, chinese: int) -> Pair:
 
 def read_table(file: File, encoding: str) -> list[Pair]:
     """Return no pairs if the file is no table of the two languages. Quotes are text but in CSV."""
-    text, is_csv = read_text(file, encoding), name_parts(file)[-1] == "csv"
+    text = read_text(file, encoding)
+    is_csv = name_parts(file)[-1] == "csv" or is_all_quoted(text)
     tabbed = enumerate((line.split("\t") for line in split_lines(text)), 1)
     numbered = csv_rows(text, file) if is_csv else tabbed
     rows = {line: row for line, row in numbered if any(map(str.strip, row))}

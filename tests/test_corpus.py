@@ -56,6 +56,7 @@ def read(files, encoding="utf-8"):
         {"en.news.txt": EN, "zh.news.txt": ZH},
         {"news.en-zh.en.gz": gzip.compress(EN.encode()), "news.en-zh.zh": ZH},
         {"en-zh.txt": TSV},
+        {"a.tsv": '"' + TSV.replace('"', '""').replace("\t", '"\t"').replace("\n", '"\r\n"')[:-1]},
         {"a.ZIP": zipped({"/语料/": "", "/语料/a.en": EN, "/语料/a.zh": ZH, "/.git/b.tsv": TSV})},
         {"a.tsv": TSV.replace("嗨。", "嗨。\ta note")},
         {"a.CSV": "sep=;\nMy pairs;;\n;;\n" + CSV.format(";").replace("\n", ";;\r\n")},
@@ -64,6 +65,10 @@ def read(files, encoding="utf-8"):
 )
 def test_files_as_people_save_them_give_the_same_pairs(files):
     assert read(files) == PAIRS
+
+
+def test_quotes_in_a_tsv_are_text_unless_every_cell_has_them():
+    assert read({"a.tsv": '"Go."\t"走。"\n' + TSV}) == [('"Go."', '"走。"'), *PAIRS]
 
 
 def test_a_zip_is_read_and_what_is_no_corpus_is_named(capsys):
