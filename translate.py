@@ -174,6 +174,7 @@ def do_test(
     flags: argparse.Namespace, models: dict[Path, Checkpoint], translator: Translator | None
 ) -> None:
     from enzh import systems
+    from enzh.results import describe, evaluate
     from enzh.testset import Testset
 
     has_rival = flags.baseline and systems.is_model(flags.baseline)
@@ -205,11 +206,11 @@ def do_test(
     directions = [way for way in DIRECTIONS if way in shared and flags.direction in (None, way)]
     if not directions:
         raise UserError(f"--baseline {flags.baseline} translates in the other direction")
-    results = [systems.evaluate(test, direction, system, baseline) for direction in directions]
+    results = [evaluate(test, direction, system, baseline) for direction in directions]
     if flags.json:
         print(json.dumps({result.direction: result.scores for result in results}))
     else:
-        print("\n\n".join(map(systems.describe, results)))
+        print("\n\n".join(map(describe, results)))
     if flags.report:
         from enzh.report import report
 

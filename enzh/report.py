@@ -9,9 +9,10 @@ from sacrebleu.metrics import CHRF
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from enzh.charts import Curves, line_chart
+from enzh.results import Result, verdict
 from enzh.score import bleu_metric, units
 from enzh.search import most_repeats
-from enzh.systems import Models, Output, Result, verdict
+from enzh.systems import Models, Output
 
 EXAMPLES = 8
 LENGTHS = [(1, 5), (6, 10), (11, 15), (16, 25), (26, 40), (41, None)]

@@ -1,4 +1,4 @@
-"""Run folders: naming a new one, and finding models in them."""
+"""Run folders: naming and locking one, and finding models in them."""
 
 import time
 from collections.abc import Iterator, Sequence
@@ -83,5 +83,7 @@ def claim_run(folder: Path, seen: list[int]) -> Iterator[None]:
     except BrokenPipeError:
         raise
     except OSError as error:  # a full disk, or a read-only folder
-        whole = "; its checkpoints are whole, and --resume continues them" * any(last_saved(folder))
-        raise UserError(f"cannot write to {folder}: {error.strerror}{whole}") from None
+        message = f"cannot write to {folder}: {error.strerror}"
+        if (folder / "last.pt").exists():
+            message += "; its checkpoints are whole, and --resume continues them"
+        raise UserError(message) from None
