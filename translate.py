@@ -142,6 +142,10 @@ def do_train(flags: argparse.Namespace) -> Path | None:
             checkpoint, examples = start.begin(data, given, parent, speed)
             precision = PRECISION_NAMES.get(dtype, "auto")
             checkpoint.run |= record.origin(checkpoint.run, source, device.type, precision)
+        if flags.export and team.leads:
+            from enzh.export import exportable
+
+            exportable(checkpoint, flags.export)  # to fail now, and not after training
         if data.corpus_has_changed():
             notify(f"The corpus has changed since {data.folder} was made; preprocess.py renews it.")
         if data.toy:
@@ -218,7 +222,8 @@ def do_test(
         notify(f"The report is in {flags.report}")
     if isinstance(system, systems.Models):
         for result in results:
-            system.save(result.output.translations, f"{test.name}.{result.direction}")
+            label = f"{test.name}.{result.direction}"
+            system.save(result.output.translations, label, keep=baseline.paths if baseline else [])
 
 
 def do_translate(flags: argparse.Namespace, models: list[Path], translator: Translator) -> None:
@@ -289,12 +294,12 @@ def main(argv: Sequence[str] | None = None) -> None:
         notify(f"Model: {shown} ({' and '.join(translator.directions)})")
         for direction in wanted:
             translator.check_direction(direction)
-        if flags.do_test:
-            do_test(flags, models, translator)
         if flags.export:
             from enzh.export import export
 
             export(next(iter(models.values())), flags.export)
+        if flags.do_test:
+            do_test(flags, models, translator)
         if flags.do_translate:
             do_translate(flags, list(models), translator)
 

@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,11 @@ from torch import nn
 from enzh.checkpoint import Checkpoint
 from enzh.errors import UserError
 from enzh.model import BOS, EOS, UNK, Transformer
+
+try:
+    from ctranslate2.specs import TransformerSpec
+except ImportError:
+    raise UserError("--export needs CTranslate2; run: pip install ctranslate2") from None
 
 
 def array(*tensors: torch.Tensor) -> np.ndarray:
@@ -36,17 +42,7 @@ def copy_layer(spec: Any, layer: Any) -> None:
     copy_norm(spec.ffn.layer_norm, layer.residuals[-1].norm)
 
 
-def export(checkpoint: Checkpoint, folder: Path) -> None:
-    network, vocabulary = checkpoint.network, checkpoint.vocabulary
-    if not isinstance(network, Transformer):
-        raise UserError("CTranslate2 runs no GRU; train a model with --arch transformer")
-    if folder.exists() and any(folder.iterdir()):
-        raise UserError(f"{folder} is not empty; give --export a new folder")
-    try:
-        from ctranslate2.specs import TransformerSpec
-    except ImportError:
-        raise UserError("--export needs CTranslate2; run: pip install ctranslate2") from None
-
+def specification(network: Transformer, tokens: list[str]) -> Any:
     config = network.config
     layers = (config.encoder_layers, config.decoder_layers)
     spec = TransformerSpec.from_config(layers, config.heads, pre_norm=config.norm == "pre")
@@ -63,16 +59,32 @@ def export(checkpoint: Checkpoint, folder: Path) -> None:
         if config.norm == "pre":
             copy_norm(theirs.layer_norm, norm)
 
-    tokens = vocabulary.tokens
     spec.register_source_vocabulary(tokens)
     spec.register_target_vocabulary(tokens)
     spec.config.bos_token = spec.config.decoder_start_token = tokens[BOS]
     spec.config.eos_token, spec.config.unk_token = tokens[EOS], tokens[UNK]
     spec.validate()
     spec.optimize()  # stores a tied table once
-    folder.mkdir(parents=True, exist_ok=True)
-    spec.save(str(folder))
-    (folder / vocabulary.file_name).write_bytes(vocabulary.content)
+    return spec
+
+
+def exportable(checkpoint: Checkpoint, folder: Path) -> Transformer:
+    if not isinstance(checkpoint.network, Transformer):
+        raise UserError("CTranslate2 runs no GRU; train a model with --arch transformer")
+    if folder.exists() and any(folder.iterdir()):
+        raise UserError(f"{folder} is not empty; give --export a new folder")
+    return checkpoint.network
+
+
+def export(checkpoint: Checkpoint, folder: Path) -> None:
+    vocabulary = checkpoint.vocabulary
+    spec = specification(exportable(checkpoint, folder), vocabulary.tokens)
     penalties = {way: each.length_penalty for way, each in checkpoint.decodings.items()}
     about = {"format": 1, "length_penalties": penalties}
-    (folder / "enzh.json").write_text(json.dumps(about), "utf-8")
+    folder.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=folder) as partial:  # a full disk leaves the folder empty
+        spec.save(partial)
+        Path(partial, vocabulary.file_name).write_bytes(vocabulary.content)
+        Path(partial, "enzh.json").write_text(json.dumps(about), "utf-8")
+        for file in sorted(Path(partial).iterdir()):
+            file.rename(folder / file.name)

@@ -75,12 +75,14 @@ class Models:
         scores["perplexity"] = perplexity(self.translator, test.pairs, direction)
         return Output(self, translations, scores)
 
-    def save(self, translations: list[str], label: str) -> None:
-        """Beside the checkpoint, unless that lies in the package."""
+    def save(self, translations: list[str], label: str, keep: list[Path]) -> None:
+        """Beside the checkpoint, unless that lies in the package, and over no file to `keep`."""
         path = next((path for path in self.paths if path.resolve() != PRETRAINED), None)
         if path is None:
             return
         saved = path.with_name(f"{'ensemble' if len(self.paths) > 1 else path.stem}.{label}.txt")
+        if saved.exists() and any(map(saved.samefile, keep)):
+            return notify(f"Translations were not saved: {saved} is the baseline")
         try:
             write_text(saved, "".join(f"{line}\n" for line in translations))
             notify(f"Translations are in {saved}")

@@ -83,6 +83,16 @@ def test_any_systems_output_is_scored_without_a_model(data, pairs, capsys, monke
     assert result["difference"] == pytest.approx(result["bleu"] - 100) and result["p_value"] < 0.01
 
 
+def test_saved_translations_that_serve_as_the_baseline_are_kept(data, capsys):
+    run = train(data, "run", "--steps", 1)
+    scores(capsys, "--model", run)
+    saved = run / "best.test.en-zh.txt"
+    earlier = "先前。\n" * len(saved.read_text("utf-8").splitlines())
+    saved.write_text(earlier, "utf-8")
+    scores(capsys, "--model", run, "--baseline", saved)
+    assert saved.read_text("utf-8") == earlier
+
+
 def test_hypotheses_are_cleaned_and_aligned_as_their_references(capsys):
     write(
         "t.tsv",

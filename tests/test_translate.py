@@ -194,6 +194,28 @@ def test_an_exported_model_gives_our_translations(bilingual, data, norm):
     assert [sum(result.log_probs) for result in forced] == pytest.approx(expected, abs=1e-3)
 
 
+def test_an_export_that_cannot_work_is_refused_before_training(data):
+    pytest.importorskip("ctranslate2")
+    flags = ["--do_train", "--data", data, "--run", "run", "--steps", 1, "--export", "served"]
+    assert "no GRU" in failure(translate, *flags, "--arch", "gru")
+    Path("served/mine").mkdir(parents=True)
+    assert "not empty" in failure(translate, *flags, "--arch", "transformer")
+    assert not Path("run").exists()
+
+
+def test_a_failed_export_can_be_tried_again(bilingual, monkeypatch):
+    pytest.importorskip("ctranslate2")
+
+    def full_disk(*_):
+        raise OSError(28, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "write_bytes", full_disk)
+        assert "No space" in failure(translate, "--export", "served", "--model", bilingual)
+    call(translate, "--export", "served", "--model", bilingual)
+    assert Path("served/model.bin").exists()
+
+
 def test_a_users_own_model_py_is_not_shadowed_or_imported():
     Path("model.py").write_text("mine = True")
     code = "from enzh import Translator; import model; assert model.mine"
