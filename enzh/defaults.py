@@ -48,7 +48,9 @@ def choose_settings(
     useful = min(seen, USEFUL_PASSES * epoch_tokens)
 
     arch = given.get("arch", "gru" if useful < GRU_BELOW else "transformer")
-    size = [size for least, size in SIZES[arch].items() if useful >= least][-1]
+    row = [row for least, row in SIZES[arch].items() if useful >= least][-1]
+    size = dict(zip(SIZE_SETTINGS, row, strict=True))
+    size["feed_forward"] = size["feed_forward"] * given.get("width", size["width"]) // size["width"]
     # Each doubling of the passes over the data calls for more noise.
     doublings = max(0, math.log2(useful / epoch_tokens / 2))
     # A longer run does better with larger, more careful steps.
@@ -57,7 +59,7 @@ def choose_settings(
         care *= min(0.3, 2 * epoch_tokens / useful)
     rule = {
         "arch": arch,
-        **dict(zip(SIZE_SETTINGS, size, strict=True)),
+        **size,
         "dropout": round(doublings * (0.07 if arch == "gru" else 0.05), 2),
         "batch_tokens": batch_tokens(useful),
         "learning_rate": round((0.008 if given.get("optimizer") != "adamw" else 0.003) * care, 4),

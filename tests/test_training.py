@@ -157,6 +157,15 @@ def test_defaults_grow_with_the_run_and_yield_to_flags():
     assert choose_settings({}, 5_000_000, 200_000, 600_000).minutes == 20
 
 
+def test_the_feed_forward_layer_grows_with_a_given_width():
+    flags = {"minutes": 1, "arch": "transformer"}
+    chosen = [
+        choose_settings(flags | more, 200_000, 25_000, 600_000).feed_forward
+        for more in ({}, {"width": 512}, {"width": 512, "feed_forward": 100})
+    ]
+    assert chosen == [384, 1024, 100]
+
+
 def test_auto_precision_never_picks_an_emulated_type(monkeypatch):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx2": True})
     assert device.choose_dtype("auto", torch.device("cpu")) == torch.float32
