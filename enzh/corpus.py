@@ -18,7 +18,8 @@ SPLIT_NAMES = {
     "valid": r"valid|validation|val|dev|验证集?",
     "train": r"train|training|训练集?",
 }
-NO_CORPUS = re.compile(r"[._~]|(readme|licen[cs]e|copying)\b", re.IGNORECASE)
+README = re.compile(r"(readme|licen[cs]e|copying)\b", re.IGNORECASE)
+NO_CORPUS = re.compile(rf"[._~]|{README.pattern}", re.IGNORECASE)
 SYSTEM_FOLDER = re.compile(r"(^|/)(\.\w|__)[^/]*/")  # such as .git/ and __MACOSX/
 
 
@@ -89,7 +90,7 @@ def read_sources(paths: Sequence[Path], encoding: str = "utf-8") -> Iterator[Sou
                 f"{name} holds no pairs; give English<TAB>Chinese lines, a CSV file, "
                 "or both of two aligned files such as train.en and train.zh"
             )
-        else:
+        elif not README.match(file.name):
             notify(f"skipped {name}: no English and Chinese columns, and no aligned partner")
     if not found:
         raise UserError(f"no pairs in {', '.join(map(str, paths))}; see --help for the formats")

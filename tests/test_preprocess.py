@@ -89,7 +89,7 @@ def test_a_failure_writes_nothing_and_a_users_files_are_never_replaced():
     assert "would be lost" in failure(preprocess, "--corpus", "train.txt", "--data", ".")
 
 
-def test_the_sample_is_used_only_when_there_is_nothing_else():
+def test_the_sample_is_used_only_when_there_is_nothing_else(capsys):
     Path("corpus/sample").mkdir(parents=True)
     Path("corpus/README.md").write_text("Put corpora here.")
     Path("corpus/sample/sample.tsv").write_text("A\t甲\n", "utf-8")
@@ -99,6 +99,10 @@ def test_the_sample_is_used_only_when_there_is_nothing_else():
     assert Data.open(Path("data")).corpus_has_changed()
     call(preprocess)
     assert Data.open(Path("data")).pairs("train") == [("B", "乙")]
+    assert "skipped" not in capsys.readouterr().err  # our own READMEs are no news
+    Path("corpus/notes.txt").write_text("From the library.")
+    call(preprocess)
+    assert f"skipped {Path('corpus/notes.txt')}" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("tokenizer", [Subwords, Words])
