@@ -298,6 +298,7 @@ def main(argv: Sequence[str] | None = None) -> None:
             from enzh.export import export
 
             export(next(iter(models.values())), flags.export)
+            notify(f"The CTranslate2 model is in {flags.export}")
         if flags.do_test:
             do_test(flags, models, translator)
         if flags.do_translate:

@@ -18,7 +18,7 @@ SPLIT_NAMES = {
     "valid": r"valid|validation|val|dev|验证集?",
     "train": r"train|training|训练集?",
 }
-README = re.compile(r"(readme|licen[cs]e|copying)\b", re.IGNORECASE)
+README = re.compile(r"(readme|_about|licen[cs]e|copying)\b", re.IGNORECASE)
 NO_CORPUS = re.compile(rf"[._~]|{README.pattern}", re.IGNORECASE)
 SYSTEM_FOLDER = re.compile(r"(^|/)(\.\w|__)[^/]*/")  # such as .git/ and __MACOSX/
 
