@@ -101,9 +101,9 @@ def decoding(bench: Bench, ours: Path, theirs: Path) -> Result:
         enzh("translate.py", "--model", ours, "--export", ours / "ct2")
     pieces = spm.SentencePieceProcessor(str(ours / "ct2" / "subwords.model"))
     engine = ctranslate2.Translator(str(ours / "ct2"), compute_type="int8", intra_threads=2)
-    bf16, fp32 = (Translator.load(ours, "cpu", precision) for precision in ("auto", "fp32"))
+    auto, fp32 = (Translator.load(ours, "cpu", precision) for precision in ("auto", "fp32"))
 
-    penalty = bf16.decodings["en-zh"].length_penalty
+    penalty = auto.decodings["en-zh"].length_penalty
 
     def with_ctranslate2() -> list[str]:
         sources = [[*tokens, "<2zh>"] for tokens in pieces.encode(texts, out_type=str)]
@@ -116,7 +116,7 @@ def decoding(bench: Bench, ours: Path, theirs: Path) -> Result:
     ported = peers.port_to_eole(python, ours, theirs)
     results = fastest(
         {
-            "enzh": partial(timed, bf16.translate, texts),
+            "enzh": partial(timed, auto.translate, texts),
             "enzh, `--precision fp32`": partial(timed, fp32.translate, texts),
             "CTranslate2, int8": partial(timed, with_ctranslate2),
             "Eole": partial(peers.translate_eole, python, ported, "ported", penalty),

@@ -2,10 +2,13 @@
 
 import argparse
 import json
+import os
 import re
 import shutil
 import subprocess
 import sys
+import threading
+import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -28,6 +31,20 @@ def enzh(script: str, *flags: object) -> str:
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, encoding="utf-8").stdout
 
 
+def measure(script: str, *flags: object, stop_after: float = 3600, gigabytes: int = 0) -> list[Any]:
+    """Return a script's seconds, peak resident gigabytes and exit code, under a cap if given."""
+    cap = ["prlimit", f"--data={gigabytes * 10**9}"] if gigabytes else []
+    command = [*cap, sys.executable, str(ROOT / script), *map(str, flags)]
+    start = time.perf_counter()
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    timer = threading.Timer(stop_after, process.terminate)
+    timer.start()
+    _, status, usage = os.wait4(process.pid, 0)
+    timer.cancel()
+    seconds, peak = time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9
+    return [round(seconds, 1), round(peak, 2), os.waitstatus_to_exitcode(status)]
+
+
 def print_table(header: list[str], rows: Iterable[Iterable[object]]) -> None:
     for row in [header, ["---"] * len(header), *rows]:
         print("|", " | ".join(map(str, row)), "|")
@@ -39,11 +56,11 @@ class Bench:
         self.splits, self.work = splits.resolve(), work.resolve()
         self.work.mkdir(parents=True, exist_ok=True)
 
-    def once(self, name: str, measure: Callable[[], Result]) -> Result:
+    def once(self, name: str, work: Callable[[], Result]) -> Result:
         """Benchmarks take hours, so results are kept: a second call does only what is missing."""
         path = self.work / f"{name}.json"
         if not path.exists():
-            path.write_text(json.dumps(measure()))
+            path.write_text(json.dumps(work()))
         return json.loads(path.read_text())
 
     def column(self, corpus: str, split: str, language: str) -> list[str]:
@@ -68,7 +85,7 @@ class Bench:
         run = self.work / "-".join([corpus, f"{minutes:g}min", *flags.replace("--", "").split()])
         language, into = ("zh", "en") if "zh-en" in flags else ("en", "zh")
 
-        def measure() -> Result:
+        def train_and_score() -> Result:
             shutil.rmtree(run, ignore_errors=True)  # what an interrupted benchmark left
             settings = ["--data", self.data(corpus), "--minutes", minutes, *flags.split()]
             enzh("translate.py", "--do_train", "--device", "cpu", "--run", run, *settings)
@@ -84,4 +101,4 @@ class Bench:
                 result[split] = self.bleu(output.splitlines(), corpus, split, into)
             return result
 
-        return self.once(run.name, measure)
+        return self.once(run.name, train_and_score)

@@ -1,40 +1,38 @@
-"""Time and peak memory on large corpora (Linux; about 8 minutes)."""
+"""Time and peak memory on large corpora (Linux; about 9 minutes)."""
 
-import os
 import random
 import subprocess
 import sys
 import tempfile
-import threading
 import time
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
-from harness import ROOT, Bench, Result, parser, print_table
+from harness import ROOT, Bench, Result, measure, parser, print_table
 
 
-def measure(script: str, *flags: object, stop_after: float = 3600) -> list[float]:
-    """Return the seconds and the peak resident memory in GB."""
-    start = time.perf_counter()
-    process = subprocess.Popen(
-        [sys.executable, str(ROOT / script), *map(str, flags)], stdout=sys.stderr
-    )
-    timer = threading.Timer(stop_after, process.terminate)
-    timer.start()
-    _, status, usage = os.wait4(process.pid, 0)
-    timer.cancel()
-    if os.waitstatus_to_exitcode(status) not in (0, 130):
-        sys.exit(f"{script} failed")
-    return [round(time.perf_counter() - start), round(usage.ru_maxrss * 1024 / 1e9, 2)]
+def seconds_to_first_checkpoint(data: str) -> float:
+    run, start = Path(data, "first"), time.perf_counter()
+    command = [sys.executable, ROOT / "translate.py", "--do_train", "--data", data, "--run", run]
+    with subprocess.Popen(list(map(str, command))) as process:
+        while not (run / "last.pt").exists():
+            if process.poll() is not None:
+                sys.exit("training failed")
+            time.sleep(0.05)
+        process.kill()
+        return round(time.perf_counter() - start, 1)
 
 
 def prepare_and_train(corpus: list[Path], *flags: object, stop_after: float = 3600) -> Result:
     with tempfile.TemporaryDirectory() as folder:
         training = ["--do_train", "--device", "cpu", "--data", folder, "--run", f"{folder}/run"]
-        return {
-            "preprocess": measure("preprocess.py", "--corpus", *corpus, "--data", folder),
-            "train": measure("translate.py", *training, *flags, stop_after=stop_after),
-        }
+        preparing = measure("preprocess.py", "--corpus", *corpus, "--data", folder)
+        learning = measure("translate.py", *training, *flags, stop_after=stop_after)
+        if preparing.pop() or learning.pop() not in (0, 130):
+            sys.exit("a script failed")
+        first = seconds_to_first_checkpoint(folder)
+    return {"preprocess": preparing, "train": learning, "first checkpoint": [first]}
 
 
 def generated(bench: Bench, count: int) -> Result:
@@ -61,5 +59,5 @@ if __name__ == "__main__":
     }
     real = partial(prepare_and_train, flags.corpus, "--direction", "both", stop_after=120)
     results["real corpora, the first 2 minutes of a default run"] = bench.once("scale-real", real)
-    rows = [[name, *result["preprocess"], *result["train"]] for name, result in results.items()]
-    print_table(["input", "preprocess, s", "GB", "train, s", "GB"], rows)
+    rows = [[name, *chain(*result.values())] for name, result in results.items()]
+    print_table(["input", "preprocess, s", "GB", "train, s", "GB", "first checkpoint, s"], rows)

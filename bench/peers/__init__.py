@@ -11,8 +11,11 @@ from pathlib import Path
 from typing import Any
 
 import sentencepiece as spm
+import torch
 
 HERE = Path(__file__).parent
+# As enzh chooses: emulated bf16 would slow a peer down.
+PRECISION = "bf16" if torch.cpu.get_capabilities().get("avx512_bf16") else "fp32"
 
 
 def prepare(splits: Path, folder: Path) -> None:
@@ -97,7 +100,7 @@ def train_eole(python: Path, folder: Path, setting: str, minutes: float) -> tupl
         "model": {**network, "share_embeddings": True, "share_decoder_embeddings": True},
         "training": {
             "model_path": str(model),
-            "compute_dtype": "bf16",
+            "compute_dtype": PRECISION,
             "optim": "adamw",
             "adam_beta2": 0.98,
             "weight_decay": 0.01,
@@ -134,7 +137,7 @@ def translate_eole(
         "model_path": str(model),
         "src": str(folder / f"{split}.en"),
         "output": str(output),
-        "compute_dtype": "bf16",
+        "compute_dtype": PRECISION,
         "beam_size": 5,
         "length_penalty": "avg",
         "alpha": length_penalty,
