@@ -55,15 +55,16 @@ def choose_settings(
     doublings = max(0, math.log2(useful / epoch_tokens / 2))
     # A longer run does better with larger, more careful steps.
     care = min(1, (1.2e6 / useful) ** 0.15)
-    if is_trained:  # full steps, or many passes over a few pairs, would wipe out what it knows
-        care *= min(0.3, 2 * epoch_tokens / useful)
+    muon_care = care
+    if is_trained:  # full steps, or Muon's over many passes, would wipe out what it knows
+        care, muon_care = care * 0.3, care * min(0.3, 2 * epoch_tokens / useful)
     rule = {
         "arch": arch,
         **size,
         "dropout": round(doublings * (0.07 if arch == "gru" else 0.05), 2),
         "batch_tokens": batch_tokens(useful),
         "learning_rate": round((0.008 if given.get("optimizer") != "adamw" else 0.003) * care, 4),
-        "muon_learning_rate": round(0.02 * care, 4),
+        "muon_learning_rate": round(0.02 * muon_care, 4),
         # The softmax pushes each unused token down a little, and Adam would make full steps of it.
         "adam_epsilon": 1e-3 if is_trained and epoch_tokens < FEW_TOKENS else 1e-8,
     }

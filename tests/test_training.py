@@ -237,4 +237,5 @@ def test_the_recorded_command_repeats_the_run(data):
 
 def test_a_run_from_a_trained_model_takes_smaller_steps():
     fresh, tuned = (choose_settings({"minutes": 2}, 9000, 600, 6e5, each) for each in (False, True))
-    assert tuned.muon_learning_rate < fresh.muon_learning_rate / 2
+    assert tuned.muon_learning_rate < fresh.muon_learning_rate / 10
+    assert fresh.learning_rate / 4 < tuned.learning_rate < fresh.learning_rate / 2
