@@ -78,7 +78,8 @@ def test_a_zip_is_read_and_what_is_no_corpus_is_named(capsys):
         archive.writestr("__MACOSX/._cmn.txt", b"\0\xff")
     assert read({".DS_Store": b"\0\xff", "notes.txt": "Ask about week 3.", "lone.zh": ZH}) == PAIRS
     notices = capsys.readouterr().err
-    assert all(name in notices for name in ["_about.txt", ".DS_Store", "notes.txt", "lone.zh"])
+    assert all(name in notices for name in [".DS_Store", "notes.txt", "lone.zh"])
+    assert "_about.txt" not in notices  # the download's README
 
 
 @pytest.mark.parametrize("separator", ["\u2028", "\x85", "\r", "\x0c"])
