@@ -22,8 +22,8 @@ RECIPE = "--direction both --weight_decay 0.1 --warmup_steps 100"
 STAGES = {
     1: (3, f"{SHAPE} --minutes 105 --batch_tokens 4000 --dropout 0.05 "
            "--learning_rate 0.003 --muon_learning_rate 0.01"),
-    2: (6, "--init_from pretrained --minutes 125 --batch_tokens 6000 --dropout 0.08 "
-           "--learning_rate 0.002 --muon_learning_rate 0.007"),
+    2: (6, "--init_from pretrained --minutes 130 --batch_tokens 6000 --accumulate 3 "
+           "--dropout 0.08 --learning_rate 0.002 --muon_learning_rate 0.007"),
 }  # fmt: skip
 
 
