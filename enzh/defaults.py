@@ -46,18 +46,19 @@ def choose_settings(
     unit_tokens = {"minutes": speed, "epochs": epoch_tokens, "steps": step_tokens}
     seen = sum(given.get(unit, 0) * tokens for unit, tokens in unit_tokens.items())
     useful = min(seen, USEFUL_PASSES * epoch_tokens)
+    passes = useful / epoch_tokens
 
     arch = given.get("arch", "gru" if useful < GRU_BELOW else "transformer")
     row = [row for least, row in SIZES[arch].items() if useful >= least][-1]
     size = dict(zip(SIZE_SETTINGS, row, strict=True))
     size["feed_forward"] = size["feed_forward"] * given.get("width", size["width"]) // size["width"]
     # Each doubling of the passes over the data calls for more noise.
-    doublings = max(0, math.log2(useful / epoch_tokens / 2))
+    doublings = max(0, math.log2(passes / 2))
     # A longer run does better with larger, more careful steps.
     care = min(1, (1.2e6 / useful) ** 0.15)
     muon_care = care
-    if is_trained:  # full steps, or Muon's over many passes, would wipe out what it knows
-        care, muon_care = care * 0.3, care * min(0.3, 2 * epoch_tokens / useful)
+    if is_trained:  # full steps, above all over many passes, would wipe out what it knows
+        care, muon_care = care * min(0.3, 6 / passes), care * min(0.3, 2 / passes)
     rule = {
         "arch": arch,
         **size,
@@ -65,7 +66,9 @@ def choose_settings(
         "batch_tokens": batch_tokens(useful),
         "learning_rate": round((0.008 if given.get("optimizer") != "adamw" else 0.003) * care, 4),
         "muon_learning_rate": round(0.02 * muon_care, 4),
-        # The softmax pushes each unused token down a little, and Adam would make full steps of it.
-        "adam_epsilon": 1e-3 if is_trained and epoch_tokens < FEW_TOKENS else 1e-8,
     }
+    if is_trained and epoch_tokens < FEW_TOKENS:
+        # Keep the unused tokens as they are. Decay would shrink them; and the softmax pushes each
+        # down a little, of which Adam would make full steps.
+        rule |= {"weight_decay": 0.0, "adam_epsilon": 1e-3}
     return Settings(**rule | given)

@@ -48,7 +48,7 @@ class Settings:
     learning_rate: float = option(0.003, "AdamW's peak rate", 0.0, 10)
     muon_learning_rate: float = option(0.01, "Muon's peak rate", 0.0, 10)
     adam_epsilon: float = option(1e-8, "AdamW mostly ignores gradients below this", 1e-16, 1)
-    weight_decay: float = option(0.15, "with 0, AdamW is Adam (default: 0.15)", 0.0, 10)
+    weight_decay: float = option(0.15, "with 0, AdamW is Adam (usually 0.15)", 0.0, 10)
     warmup_steps: int = option(30, "steps over which the rate rises (default: 30)", 0, 10**6)
     schedule: str = option(
         "linear", "linear ends at zero (default: linear)", choices="linear exponential"

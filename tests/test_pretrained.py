@@ -82,10 +82,8 @@ def test_testing_it_warns_and_writes_nothing_into_the_package(capsys):
 def test_fine_tuning_on_a_few_pairs_leaves_unused_tokens_alone():
     Path("mine.tsv").write_text("Save the file.\t保存文件。\n", "utf-8")
     call(preprocess, "--corpus", "mine.tsv")
-    sudden = ["--learning_rate", 0.01, "--weight_decay", 0]
-    call(
-        translate, "--do_train", "--init_from", "pretrained", "--steps", 2, "--run", "run", *sudden
-    )
+    sudden = ["--steps", 2, "--learning_rate", 0.01]
+    call(translate, "--do_train", "--init_from", "pretrained", "--run", "run", *sudden)
     before, after = Checkpoint.load(PRETRAINED), Checkpoint.load(Path("run/best.pt"))
     moved = (after.network.output.weight - before.network.output.weight).abs().mean(1)
     [used] = before.vocabulary.encode(["保存文件。"], "zh")

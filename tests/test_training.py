@@ -238,4 +238,11 @@ def test_the_recorded_command_repeats_the_run(data):
 def test_a_run_from_a_trained_model_takes_smaller_steps():
     fresh, tuned = (choose_settings({"minutes": 2}, 9000, 600, 6e5, each) for each in (False, True))
     assert tuned.muon_learning_rate < fresh.muon_learning_rate / 10
-    assert fresh.learning_rate / 4 < tuned.learning_rate < fresh.learning_rate / 2
+    assert fresh.learning_rate / 20 < tuned.learning_rate < fresh.learning_rate / 5
+    assert (fresh.weight_decay, tuned.weight_decay) == (0.15, 0)
+
+
+def test_fine_tuning_on_more_pairs_takes_larger_steps_and_at_last_decays():
+    some, many = (choose_settings({"minutes": 2}, size, 6000, 6e5, True) for size in (9e4, 9e5))
+    assert (some.learning_rate, many.learning_rate) == (0.0024, 0.0024)
+    assert (some.weight_decay, many.weight_decay) == (0, 0.15)
