@@ -24,6 +24,8 @@ STAGES = {
            "--learning_rate 0.003 --muon_learning_rate 0.01"),
     2: (6, "--init_from pretrained --minutes 130 --batch_tokens 6000 --accumulate 3 "
            "--dropout 0.08 --learning_rate 0.002 --muon_learning_rate 0.007"),
+    3: (6, "--init_from pretrained --minutes 140 --batch_tokens 8000 --accumulate 4 "
+           "--dropout 0.08 --learning_rate 0.0015 --muon_learning_rate 0.005"),
 }  # fmt: skip
 
 
