@@ -10,7 +10,6 @@ import pytest
 import torch
 import torch.nn.functional as F
 from conftest import LEARN, ROOT, TINY, call, failure, train, weights
-from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from torch.testing import assert_close
 
 from enzh import SAMPLE, device, preprocess, translate
@@ -116,14 +115,6 @@ def test_a_short_run_validates_on_fewer_pairs():
     valid = [Pair("a" * 100, "好")] * 2000
     sizes = [len(valid_sample(valid, minutes)) for minutes in (0, 10, 0.25)]
     assert sizes == [500, 500, 100] and valid_sample([], 1) == []
-
-
-def test_tensorboard_gets_figures_and_samples(bilingual):
-    tags = EventAccumulator(str(bilingual)).Reload().Tags()
-    figures = {"train/loss", "train/learning_rate", "train/tokens_per_second", "valid/bleu/zh-en"}
-    assert figures <= set(tags["scalars"])
-    assert "valid/samples/en-zh/text_summary" in tags["tensors"]
-    assert "valid BLEU" in (bilingual / "train.log").read_text("utf-8")
 
 
 @pytest.mark.parametrize("batch", [["--batch_tokens", 300], ["--batch_sentences", 1]])

@@ -120,6 +120,7 @@ def test_a_closed_pipe_gives_no_traceback(bilingual):
         process.stdin.write(b"Hello.\n")
         process.stdin.close()
         assert process.stderr.read().decode().count("\n") == 1  # the line that names the model
+    assert process.returncode == 141
 
 
 @pytest.mark.parametrize("key", [EOFError, KeyboardInterrupt])
