@@ -4,35 +4,43 @@ Shapes: B sentences, S source positions, T target positions, C channels, H heads
 In a beam search the decoder has N = B * K rows: K hypotheses for each sentence, side by side.
 """
 
+from __future__ import annotations
+
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from typing import cast
+from typing import Annotated, cast
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-PAD, BOS, EOS, UNK = 0, 1, 2, 3
+PAD = 0  # the token that fills up a batch
 MAX_POSITIONS = 2048
 
 
 @dataclass(frozen=True)
 class Config:
+    """Each field is also a flag. Its help, and then its range or its choices, may follow its type.
+
+    The first six suit a short run. Training enlarges them for a longer one (see
+    enzh/training/defaults.py), except those that you change here or give as flags.
+    """
+
     vocab_size: int
-    arch: str = "transformer"  # or "gru"
-    width: int = 256
-    encoder_layers: int = 3
-    decoder_layers: int = 2
-    dropout: float = 0.1
-    embeddings: str = "tied"  # one table for source, target and output; or "untied"
-    # The Transformer alone:
-    heads: int = 4
-    feed_forward: int = 768
-    norm: str = "pre"  # or "post"
+    arch: Annotated[str, "the network", NETWORKS] = "gru"
+    width: Annotated[int, "channels of embeddings and states", 2, 4096] = 256
+    encoder_layers: Annotated[int, "depth of the encoder", 1, 48] = 1
+    decoder_layers: Annotated[int, "depth of the decoder", 1, 48] = 1
+    dropout: Annotated[float, "share of activations zeroed", 0, 0.9] = 0.0
+    feed_forward: Annotated[int, "the Transformer's feed-forward channels", 1, 16384] = 768
+    heads: Annotated[int, "the Transformer's attention heads", 1, 64] = 4
+    norm: Annotated[str, "where the Transformer normalises", ("pre", "post")] = "pre"
+    attention: Annotated[str, "how the GRU looks at the source", ATTENTIONS] = "bilinear"
+    embeddings: Annotated[str, "one table, or three", ("tied", "untied")] = "tied"
 
 
 @dataclass
@@ -43,7 +51,7 @@ class State:
     source: list[Tensor]  # each (B, ...): a sentence's hypotheses share one copy
     target: list[Tensor]  # each (N, ...): recurrent states, or cached keys and values
     position: int = 0
-    attention: list[Tensor] | None = None  # if a list, each layer adds its weights (B, T, S) to it
+    alignments: list[Tensor] | None = None  # if a list, each layer adds its attention (B, T, S)
 
     def reorder(self, hypotheses: Tensor, sentences: Tensor | None = None) -> None:
         """Continue from these hypotheses, and of the sentences keep only these."""
@@ -72,7 +80,7 @@ class Dropout(nn.Dropout):
 
 
 class Network(nn.Module, ABC):
-    """What the trainer and the beam search see of either network."""
+    """What the training loop and the beam search see of either network."""
 
     def __init__(self, config: Config) -> None:
         super().__init__()
@@ -106,9 +114,9 @@ class Network(nn.Module, ABC):
     def align(self, source: Tensor, target: Tensor) -> Tensor:
         """Return the attention (B, T, S) on the source, as a mean over heads and layers."""
         state = self.encode(source)
-        state.attention = []
+        state.alignments = []
         self.decode(target, state)
-        return torch.stack(state.attention).float().mean(0)
+        return torch.stack(state.alignments).float().mean(0)
 
     def forward(
         self,
@@ -124,21 +132,61 @@ class Network(nn.Module, ABC):
         return self.output(features)
 
 
-# Seq2Seq: Luong, Pham and Manning (2015), with their "general" attention.
+# Seq2Seq: Luong, Pham and Manning (2015). Bilinear attention is what they call "general".
 
 
-class BilinearAttention(nn.Module):
-    """Scores decoder state s against encoder state h as s · W h."""
+class Attention(nn.Module):
+    """Weighs the encoder's states h for each decoder state s. Its kinds differ in the score."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, config: Config) -> None:
         super().__init__()
-        self.key = nn.Linear(width, width, bias=False)  # W h is computed once, by the encoder
+        self.key: nn.Module = nn.Identity()  # what `encode` makes of h, once for all steps
 
-    def forward(self, states: Tensor, keys: Tensor, padding: Tensor) -> Tensor:
-        queries = states.reshape(len(keys), -1, keys.size(-1))  # (B, K * T, C)
-        scores = queries @ keys.mT / math.sqrt(keys.size(-1))  # (B, K * T, S)
+    def score(self, queries: Tensor, keys: Tensor) -> Tensor:
+        """Score queries (B, T, C) against keys (B, S, C), giving (B, T, S). Here: s · h / √C."""
+        return queries @ keys.mT / math.sqrt(keys.size(-1))
+
+    def forward(self, queries: Tensor, keys: Tensor, padding: Tensor) -> Tensor:
+        scores = self.score(queries, keys)
         scores = scores.masked_fill(padding[:, None], -math.inf)  # not in place: keep the result
         return scores.softmax(-1)
+
+
+class BilinearAttention(Attention):
+    """s · W h / √C"""
+
+    def __init__(self, config: Config) -> None:
+        super().__init__(config)
+        self.key = nn.Linear(config.width, config.width, bias=False)
+
+
+class AdditiveAttention(Attention):
+    """v · tanh(U s + W h), after Bahdanau, Cho and Bengio (2015)."""
+
+    def __init__(self, config: Config) -> None:
+        super().__init__(config)
+        self.key = nn.Linear(config.width, config.width)
+        self.query = nn.Linear(config.width, config.width, bias=False)
+        self.v = nn.Parameter(torch.randn(config.width) * config.width**-0.5)
+
+    def score(self, queries: Tensor, keys: Tensor) -> Tensor:
+        pairs = self.query(queries)[:, :, None] + keys[:, None]  # (B, T, S, C)
+        return pairs.tanh() @ self.v
+
+
+class NoAttention(Attention):
+    """All weights are 0, so the decoder knows the source from its first state alone."""
+
+    def forward(self, queries: Tensor, keys: Tensor, padding: Tensor) -> Tensor:
+        return queries.new_zeros(len(keys), queries.size(1), keys.size(1))
+
+
+ATTENTIONS = {
+    "bilinear": BilinearAttention,
+    "dot": Attention,
+    "additive": AdditiveAttention,
+    "none": NoAttention,
+}
 
 
 class Seq2Seq(Network):
@@ -151,7 +199,7 @@ class Seq2Seq(Network):
         self.encoder_norm = nn.LayerNorm(width)
         self.bridge = nn.Linear(2 * width, config.decoder_layers * width)
         self.decoder = nn.GRU(width, width, config.decoder_layers, batch_first=True)
-        self.attention = BilinearAttention(width)
+        self.attention = ATTENTIONS[config.attention](config)
         self.combine = nn.Linear(2 * width, width)
         self.decoder_norm = nn.LayerNorm(width)
 
@@ -175,9 +223,10 @@ class Seq2Seq(Network):
         states, hidden = self.decoder(x, state.target[0].transpose(0, 1).contiguous())
         state.target = [hidden.transpose(0, 1)]
         keys, memory = state.source
-        weights = self.attention(states, keys, state.padding)  # (B, K * T, S)
-        if state.attention is not None:
-            state.attention.append(weights)
+        queries = states.reshape(len(keys), -1, self.config.width)  # (B, K * T, C)
+        weights = self.attention(queries, keys, state.padding)  # (B, K * T, S)
+        if state.alignments is not None:
+            state.alignments.append(weights)
         context = (weights @ memory).view(states.shape)  # (N, T, C)
         combined = self.combine(self.dropout(torch.cat([states, context], dim=-1))).tanh()
         return self.dropout(self.decoder_norm(combined))
@@ -285,7 +334,7 @@ class DecoderLayer(nn.Module):
 
         def attend_to_source(x: Tensor) -> Tensor:
             padding = state.padding[:, None, None]
-            return self.source_attention(x, state.source[depth], padding, state.attention)
+            return self.source_attention(x, state.source[depth], padding, state.alignments)
 
         x = self.residuals[0](x, attend_to_target)
         x = self.residuals[1](x, attend_to_source)
@@ -328,5 +377,8 @@ class Transformer(Network):
         return self.decoder_norm(x)
 
 
+NETWORKS: dict[str, Callable[[Config], Network]] = {"gru": Seq2Seq, "transformer": Transformer}
+
+
 def build_network(config: Config) -> Network:
-    return Seq2Seq(config) if config.arch == "gru" else Transformer(config)
+    return NETWORKS[config.arch](config)

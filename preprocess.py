@@ -8,15 +8,15 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
-from enzh.clean import clean_pairs
-from enzh.cli import command_line, notify
-from enzh.corpus import default_corpus, read_sources
-from enzh.download import URLS, download
-from enzh.errors import UserError
-from enzh.flags import Parser, between, encoding_name
-from enzh.prepared import check_writable, write_data
-from enzh.splits import make_splits
-from enzh.vocabulary import TOKENIZERS
+from enzh.cli.flags import Parser, between, encoding_name
+from enzh.cli.process import command_line
+from enzh.data.cleaning import clean_pairs
+from enzh.data.corpus import default_corpus, read_sources
+from enzh.data.dataset import check_writable, write_data
+from enzh.data.download import URLS, download
+from enzh.data.splits import make_splits
+from enzh.errors import UserError, notify
+from enzh.text.vocabulary import TOKENIZERS
 
 
 def parse_flags(argv: Sequence[str] | None) -> argparse.Namespace:

@@ -6,27 +6,36 @@ import signal
 import sys
 import time
 from collections.abc import Sequence
-from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
-from enzh.cli import command_line, notify, on_stop
+from enzh.cli.process import command_line
+from enzh.errors import UserError, notify
+from enzh.signals import on_stop
 
 with on_stop(signal.SIG_DFL):  # PyTorch takes seconds to load, and Ctrl-C then should just end us
     from tqdm import tqdm
 
-    from enzh import console
     from enzh.checkpoint import Checkpoint
-    from enzh.defaults import MAX_DEFAULT_MINUTES, expected_speed
-    from enzh.device import PRECISION_NAMES, choose_device, choose_dtype
-    from enzh.errors import UserError
-    from enzh.flags import Parser, between, encoding_name, new_file
-    from enzh.glossary import Glossary
-    from enzh.prepared import MANIFEST, Data
-    from enzh.runs import PRETRAINED, choose_run, claim_run, find_model, last_saved, load_models
-    from enzh.settings import BUDGETS, OPTIONS, PRESETS, override
-    from enzh.translator import MAX_BEAM_SIZE, Translator
-    from enzh.vocabulary import DIRECTIONS, directions_of
-    from enzh.writing import write_text
+    from enzh.cli import console
+    from enzh.cli.flags import Parser, between, encoding_name, new_file, option_flag
+    from enzh.data.dataset import MANIFEST, Data
+    from enzh.data.terms import read_glossary
+    from enzh.decoding.translator import CHUNK_LINES, MAX_BEAM_SIZE, MAX_LENGTH_PENALTY, Translator
+    from enzh.device import choose_device, choose_dtype
+    from enzh.files import write_text
+    from enzh.runs import (
+        PRETRAINED,
+        RunFolder,
+        check_direction,
+        find_model,
+        load_models,
+        shared_directions,
+    )
+    from enzh.text.glossary import Glossary
+    from enzh.text.languages import Direction, directions_of
+    from enzh.training.defaults import MAX_DEFAULT_MINUTES, SHORT_RUN
+    from enzh.training.settings import BUDGETS, OPTIONS, PRESETS, override
 
 TOY_NOTICE = (
     "This is a toy: the sample corpus only shows that everything works. "
@@ -36,8 +45,9 @@ OVERLAP_NOTICE = (
     "The pretrained model has learned from Tatoeba, cmn.txt and TED talks: "
     "a test set drawn from those will flatter it."
 )
+TRAINING_FLAGS = [name for name in OPTIONS if name not in ("direction", "plain")]
 MODE_FLAGS = {
-    "do_train": ["preset", "resume", "init_from", *(OPTIONS.keys() - {"direction"})],
+    "do_train": ["preset", "resume", "init_from", *TRAINING_FLAGS],
     "do_test": ["test_file", "hypotheses", "baseline", "report"],
     "do_translate": ["n_best", "input", "output", "traditional", "plot"],
 }
@@ -56,6 +66,8 @@ def parse_flags(argv: Sequence[str] | None) -> argparse.Namespace:
     flag("--data", type=Path, metavar="DIR", help="prepared data (default: data, or the run's)")
     flag("--device", choices=["auto", "cpu", "cuda"], default="auto", help="(default: auto)")
     flag("--precision", choices=["auto", "fp32", "bf16"], default="auto", help="(default: auto)")
+    plain = "the network and a textbook search: no placeholders, splitting or other text handling"
+    flag("--plain", action="store_true", default=None, help=plain)
 
     about = (
         f"Without a budget, a run takes at most {MAX_DEFAULT_MINUTES} minutes. Settings that show "
@@ -69,15 +81,17 @@ def parse_flags(argv: Sequence[str] | None) -> argparse.Namespace:
     origin("--resume", action="store_true", help="continue --run, or else the newest run")
     origin("--init_from", metavar="MODEL", help="start from this model's weights and vocabulary")
     budget = training.add_mutually_exclusive_group().add_argument
-    for name, option in OPTIONS.items():
-        if name != "direction":
-            (budget if name in BUDGETS else flag)(f"--{name}", **option.metadata)
+    for name in TRAINING_FLAGS:
+        is_fixed = name not in (*BUDGETS, *SHORT_RUN, "tokenizer")
+        (budget if name in BUDGETS else flag)(f"--{name}", **option_flag(OPTIONS[name], is_fixed))
 
     flag = parser.add_argument_group("--do_test, --do_translate and --export").add_argument
     beam = between(1, MAX_BEAM_SIZE)
     models = "a run folder, a checkpoint or 'pretrained'; several are an ensemble"
     flag("--model", nargs="+", help=f"{models} (default: the newest run, else pretrained)")
     flag("--beam_size", type=beam, default=5, metavar="N", help="(default: 5)")
+    penalty = between(0.0, MAX_LENGTH_PENALTY)
+    flag("--length_penalty", type=penalty, metavar="X", help="(default: the best on valid)")
     flag("--glossary", type=Path, metavar="TSV", help="terms that must come out as given")
     flag("--json", action="store_true", help="print results as JSON")
     flag("--encoding", type=encoding_name, default="utf-8", metavar="NAME", help="(default: utf-8)")
@@ -103,6 +117,10 @@ def parse_flags(argv: Sequence[str] | None) -> argparse.Namespace:
         for name in names:
             if not getattr(flags, mode) and getattr(flags, name) != parser.get_default(name):
                 parser.error(f"--{name} needs --{mode}")
+    if flags.length_penalty is not None and not (flags.do_test or flags.do_translate):
+        parser.error("--length_penalty needs --do_test or --do_translate")
+    if flags.plain and flags.glossary:
+        parser.error("--plain has no placeholders, and so no --glossary")
     if flags.do_train and flags.model:
         parser.error("--do_train makes its own model; to start from one, give --init_from")
     if flags.export and len(flags.model or []) > 1:
@@ -116,130 +134,110 @@ def do_train(flags: argparse.Namespace) -> Path | None:
     """Return the run's folder, or None in a process that only helped."""
     started = time.monotonic()
     # Imported here, as in the other modes, so that --do_translate starts at once.
-    from enzh import preprocess, record, start
-    from enzh.log import Log
-    from enzh.team import join_team
-    from enzh.trainer import Trainer
+    from enzh.training.distributed import process_group, rank
+    from enzh.training.job import new_job, resumed_job
+    from enzh.training.record import resume_command
+    from enzh.training.supervisor import Supervisor
 
     device = choose_device(flags.device)
     dtype = choose_dtype(flags.precision, device)
-    given = {name: value for name in OPTIONS if (value := getattr(flags, name)) is not None}
-    given = override(PRESETS.get(flags.preset, {}), given)
-    folder = choose_run(flags.run, flags.resume)
-    seen = last_saved(folder)
-    with join_team(device) as team:
+    typed = {name: value for name in OPTIONS if (value := getattr(flags, name)) is not None}
+    given = override(PRESETS.get(flags.preset, {}), typed)
+    run = RunFolder(flags.run, flags.resume)
+    with process_group(device):
         if flags.resume:
-            last = Checkpoint.load(folder / "last.pt")
-            data = Data.open(flags.data or Path(last.run["data"]))
-            checkpoint, examples = start.resume(last, data, given)
+            job = resumed_job(run.path, flags.data, given)
         else:
-            source = find_model(flags.init_from) if flags.init_from else None
-            parent = Checkpoint.load(source) if source else None
-            if team.leads and flags.data is None and not Path("data", MANIFEST).exists():
-                notify(preprocess.preprocess(preprocess.parse_flags([])))
-            data = Data.open(team.agree(flags.data or Path("data")))  # the others wait here
-            speed = expected_speed(device, dtype) * team.size
-            checkpoint, examples = start.begin(data, given, parent, speed)
-            precision = PRECISION_NAMES.get(dtype, "auto")
-            checkpoint.run |= record.origin(checkpoint.run, source, device.type, precision)
-        if flags.export and team.leads:
-            from enzh.export import exportable
+            origin = find_model(flags.init_from) if flags.init_from else None
+            job = new_job(open_data(flags.data), given, origin, device, dtype)
+        if flags.export:
+            from enzh.decoding.export import exportable
 
-            exportable(checkpoint, flags.export)  # to fail now, and not after training
-        if data.corpus_has_changed():
-            notify(f"The corpus has changed since {data.folder} was made; preprocess.py renews it.")
-        if data.toy:
+            exportable(job.checkpoint, flags.export)  # to fail now, and not after training
+        if ignored := [f"--{name}" for name in typed if name in job.ignored]:
+            notify(f"The {job.checkpoint.network.config.arch} ignores {', '.join(ignored)}.")
+        if job.data.corpus_has_changed():
+            notify(
+                f"The corpus has changed since {job.data.folder} was made; preprocess.py renews it."
+            )
+        if job.data.toy:
             notify(TOY_NOTICE)
-
-        trainer = Trainer(checkpoint, examples, data.pairs("valid"), folder, device, dtype, team)
-        if not team.leads:
-            trainer.train(started, None)
-            return None
-        at, settings = trainer.at, checkpoint.run["settings"]
-        size = sum(weights.numel() for weights in checkpoint.network.parameters())
-        with claim_run(folder, seen), closing(Log(folder, at.step, at.tokens)) as log:
-            record.write_record(folder, checkpoint.run)
-            where = f"{device} in {str(dtype).removeprefix('torch.')}"
-            log.say(f"Training {folder} for {record.budget(settings)} on {where}:")
-            log.say(f"{len(examples):,} examples ({examples.too_long} too long), {size:,} weights")
-            log.say(record.as_flags(settings))
-            if not trainer.train(started, log):
-                command = record.resume_command(folder, flags.device, flags.precision)
-                log.say(f"Saved. To continue, run: {command}")
-                sys.exit(130)
-            if trainer.is_out_of_patience():
-                log.say(f"Stopped early: no gain in {at.stale} validations.")
-            speed = at.tokens / at.seconds
-            log.say(f"Done in {at.seconds:.0f} s, at {speed:,.0f} target tokens/s.")
-    return folder
+        has_ended = Supervisor(job, run, device, dtype).train(started)
+    if rank() > 0:
+        return None
+    if not has_ended:
+        notify(
+            f"Saved. To continue, run: {resume_command(run.path, flags.device, flags.precision)}"
+        )
+        sys.exit(130)
+    return run.path
 
 
-def do_test(
-    flags: argparse.Namespace, models: dict[Path, Checkpoint], translator: Translator | None
-) -> None:
-    from enzh import systems
-    from enzh.results import describe, evaluate
-    from enzh.testset import Testset
+def open_data(folder: Path | None) -> Data:
+    """If there is no prepared data at all, prepare it first."""
+    from enzh import preprocess
+    from enzh.training.distributed import broadcast, rank
 
-    has_rival = flags.baseline and systems.is_model(flags.baseline)
-    rivals = load_models([flags.baseline]) if has_rival else {}
+    if rank() == 0 and folder is None and not Path("data", MANIFEST).exists():
+        notify(preprocess.preprocess(preprocess.parse_flags([])))
+    return Data.open(broadcast(folder or Path("data")))  # the other processes wait here
+
+
+def do_test(flags: argparse.Namespace, models: dict[Path, Checkpoint], glossary: Glossary) -> None:
+    from enzh.evaluation.candidates import Candidate, Models, TextFile, is_model
+    from enzh.evaluation.evaluate import describe, evaluate
+    from enzh.evaluation.testset import Testset
+
+    rivals = load_models([flags.baseline]) if flags.baseline and is_model(flags.baseline) else {}
     if flags.test_file:
         test = Testset.read(flags.test_file, flags.encoding)
     else:
         test = Testset.of_data(flags.data, [each.run for each in (models | rivals).values()])
+    test = replace(test, toy=test.toy or any(each.run.toy for each in models.values()))
     if PRETRAINED in models | rivals:
         notify(OVERLAP_NOTICE)
-    test.toy = test.toy or any(each.run["toy"] for each in models.values())
     if test.toy:
         notify(TOY_NOTICE)
 
-    system: systems.System
-    baseline: systems.System | None = None
-    if translator:
-        system = systems.Models(list(models), translator, flags.beam_size)
-    else:
-        system = systems.TextFile.read(flags.hypotheses, test, flags.encoding, flags.direction)
-    if rivals:
-        baseline = systems.Models(list(rivals), make_translator(flags, rivals), flags.beam_size)
-    elif flags.baseline:
-        baseline = systems.TextFile.read(
-            Path(flags.baseline), test, flags.encoding, flags.direction
-        )
+    def candidate(models: dict[Path, Checkpoint], file: str, terms: Glossary | None) -> Candidate:
+        if models:
+            return Models(list(models), make_translator(flags, models, terms), flags.beam_size)
+        return TextFile.read(Path(file), test, flags.encoding, only_direction(flags))
 
-    shared = set(system.directions) & set((baseline or system).directions)
-    directions = [way for way in DIRECTIONS if way in shared and flags.direction in (None, way)]
-    if not directions:
-        raise UserError(f"--baseline {flags.baseline} translates in the other direction")
-    results = [evaluate(test, direction, system, baseline) for direction in directions]
+    ours = candidate(models, flags.hypotheses, glossary)
+    baseline = candidate(rivals, flags.baseline, None) if flags.baseline else None
+    results = list(evaluate(test, ours, baseline, only_direction(flags)))
     if flags.json:
         print(json.dumps({result.direction: result.scores for result in results}))
     else:
         print("\n\n".join(map(describe, results)))
     if flags.report:
-        from enzh.report import report
+        from enzh.evaluation.report import report
 
         write_text(flags.report, report(results, test.name))
         notify(f"The report is in {flags.report}")
-    if isinstance(system, systems.Models):
+    if isinstance(ours, Models):
         for result in results:
             label = f"{test.name}.{result.direction}"
-            system.save(result.output.translations, label, keep=baseline.paths if baseline else [])
+            ours.save(result.output.translations, label, keep=baseline.paths if baseline else [])
 
 
-def do_translate(flags: argparse.Namespace, models: list[Path], translator: Translator) -> None:
+def do_translate(
+    flags: argparse.Namespace, models: dict[Path, Checkpoint], glossary: Glossary
+) -> None:
+    translator = make_translator(flags, models, glossary, flags.traditional)
     path = Path(flags.input) if flags.input not in (None, "-") else None
     at_prompt = flags.input is None and sys.stdin.isatty()
-    size = console.CHUNK_LINES if flags.input else 1  # a program on a pipe may await each answer
+    size = CHUNK_LINES if flags.input else 1  # a program on a pipe may await each answer
     chunks = console.typed_lines() if at_prompt else console.read_chunks(path, flags.encoding, size)
-    n = flags.n_best or min(5, flags.beam_size)
-    translator.traditional = flags.traditional  # only now: --do_test scores simplified text
+    n, only = flags.n_best or min(5, flags.beam_size), only_direction(flags)
     with (
         console.open_output(flags.output, [path or 0, flags.glossary or 0, *models]) as output,
         tqdm(unit=" lines", disable=None if flags.input else True, leave=False) as bar,
     ):
         for lines in chunks:
             try:
-                results = translator.n_best(lines, flags.direction, n=n, beam_size=flags.beam_size)
+                results = translator.n_best(lines, only, n=n, beam_size=flags.beam_size)
             except UserError as error:
                 if not at_prompt:
                     raise
@@ -247,7 +245,7 @@ def do_translate(flags: argparse.Namespace, models: list[Path], translator: Tran
                 continue
             for line, translations in zip(lines, results, strict=True):
                 if flags.json:
-                    direction = translator.direction_of(line, flags.direction)
+                    direction = translator.direction_of(line, only)
                     print(console.as_json(line, direction, translations), file=output)
                 else:
                     best = translations[0].text
@@ -255,27 +253,35 @@ def do_translate(flags: argparse.Namespace, models: list[Path], translator: Tran
             output.flush()
             bar.update(len(lines))
             if flags.plot and (latest := next(filter(str.strip, reversed(lines)), None)):
-                from enzh.plot import plot
+                from enzh.decoding.attention_plot import plot
 
-                direction = translator.direction_of(latest, flags.direction)
+                direction = translator.direction_of(latest, only)
                 plot(translator, latest, direction, max(n, flags.beam_size), flags.plot)
 
 
+def only_direction(flags: argparse.Namespace) -> Direction | None:
+    return None if flags.direction in (None, "both") else Direction(flags.direction)
+
+
 def make_translator(
-    flags: argparse.Namespace, models: dict[Path, Checkpoint], glossary: Glossary | None = None
+    flags: argparse.Namespace,
+    models: dict[Path, Checkpoint],
+    glossary: Glossary | None,
+    traditional: bool = False,
 ) -> Translator:
     device = choose_device(flags.device)
     dtype = choose_dtype(flags.precision, device)
-    return Translator(list(models.values()), device, dtype, glossary)
+    style = glossary, traditional, bool(flags.plain), flags.length_penalty
+    return Translator(list(models.values()), device, dtype, *style)
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     with command_line():
         flags = parse_flags(argv)
         # What can fail at once should, and not after an hour's training.
-        glossary = Glossary.read(flags.glossary, flags.encoding) if flags.glossary else Glossary()
+        glossary = read_glossary(flags.glossary, flags.encoding) if flags.glossary else Glossary()
         if flags.plot:
-            import enzh.plot  # noqa: F401
+            import enzh.decoding.attention_plot  # noqa: F401
 
         names = flags.model or ([flags.run] if flags.run else [])
         if flags.do_train:
@@ -283,26 +289,24 @@ def main(argv: Sequence[str] | None = None) -> None:
             if folder is None or not (flags.do_test or flags.do_translate or flags.export):
                 return
             names = [folder]
-        wanted = directions_of(flags.direction) if flags.direction else []
-        flags.direction = wanted[0] if len(wanted) == 1 else None
         if flags.hypotheses:
-            return do_test(flags, {}, None)
+            return do_test(flags, {}, glossary)
 
         models = load_models(names, skip_toys=not (flags.do_test or flags.export))
-        translator = make_translator(flags, models, glossary)
+        known = shared_directions(models.values())
         shown = " + ".join("pretrained" if path == PRETRAINED else str(path) for path in models)
-        notify(f"Model: {shown} ({' and '.join(translator.directions)})")
-        for direction in wanted:
-            translator.check_direction(direction)
+        notify(f"Model: {shown} ({' and '.join(known)})")
+        for direction in directions_of(flags.direction) if flags.direction else []:
+            check_direction(direction, known)
         if flags.export:
-            from enzh.export import export
+            from enzh.decoding.export import export
 
             export(next(iter(models.values())), flags.export)
             notify(f"The CTranslate2 model is in {flags.export}")
         if flags.do_test:
-            do_test(flags, models, translator)
+            do_test(flags, models, glossary)
         if flags.do_translate:
-            do_translate(flags, list(models), translator)
+            do_translate(flags, models, glossary)
 
 
 if __name__ == "__main__":

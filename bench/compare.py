@@ -23,6 +23,7 @@ from matplotlib.figure import Figure
 
 sys.path.insert(0, str(ROOT))
 from enzh import Translator  # noqa: E402
+from enzh.text.languages import Direction  # noqa: E402
 
 PACKAGES = {
     "eole": ["eole==0.6.4", "aiohttp"],
@@ -103,7 +104,7 @@ def decoding(bench: Bench, ours: Path, theirs: Path) -> Result:
     engine = ctranslate2.Translator(str(ours / "ct2"), compute_type="int8", intra_threads=2)
     auto, fp32 = (Translator.load(ours, "cpu", precision) for precision in ("auto", "fp32"))
 
-    penalty = auto.decodings["en-zh"].length_penalty
+    penalty = auto.decodings[Direction.EN_ZH].length_penalty
 
     def with_ctranslate2() -> list[str]:
         sources = [[*tokens, "<2zh>"] for tokens in pieces.encode(texts, out_type=str)]

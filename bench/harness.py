@@ -80,14 +80,16 @@ class Bench:
             enzh("preprocess.py", "--corpus", splits / "train.tsv", *held_out, "--data", folder)
         return folder
 
-    def train(self, corpus: str, minutes: float, flags: str = "") -> Result:
-        """Train on the CPU for `minutes` with these flags, then translate valid and test."""
-        run = self.work / "-".join([corpus, f"{minutes:g}min", *flags.replace("--", "").split()])
+    def train(self, corpus: str, budget: float, flags: str = "", unit: str = "minutes") -> Result:
+        """Train on the CPU for so long with these flags, then translate valid and test."""
+        run = self.work / "-".join(
+            [corpus, f"{budget:g}{unit[:3]}", *flags.replace("--", "").split()]
+        )
         language, into = ("zh", "en") if "zh-en" in flags else ("en", "zh")
 
         def train_and_score() -> Result:
             shutil.rmtree(run, ignore_errors=True)  # what an interrupted benchmark left
-            settings = ["--data", self.data(corpus), "--minutes", minutes, *flags.split()]
+            settings = ["--data", self.data(corpus), f"--{unit}", budget, *flags.split()]
             enzh("translate.py", "--do_train", "--device", "cpu", "--run", run, *settings)
             log = (run / "train.log").read_text("utf-8")
             [speed] = re.findall(r"Done in \d+ s, at ([\d,]+)", log)
@@ -96,6 +98,7 @@ class Bench:
                 source = run / f"{split}.{language}"
                 source.write_text("\n".join(self.column(corpus, split, language)), "utf-8")
                 reading = ["--model", run, "--device", "cpu", "--input", source]
+                reading += ["--plain"] if "--plain" in flags else []
                 output = enzh("translate.py", "--do_translate", *reading)
                 source.with_suffix(f".{into}").write_text(output, "utf-8")
                 result[split] = self.bleu(output.splitlines(), corpus, split, into)

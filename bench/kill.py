@@ -19,10 +19,11 @@ SETTINGS = "--steps 900 --arch gru --width 64 --batch_tokens 300 --dropout 0.1"
 # The real program, but saving after every step, so that many kills land in a save.
 EAGER = """
 import signal
-from enzh.cli import on_stop
+from enzh.signals import on_stop
 with on_stop(signal.SIG_DFL):
-    from enzh import trainer, translate
-trainer.FIRST_SAVE_SECONDS = trainer.SAVE_SECONDS = 0
+    from enzh import translate
+    from enzh.training import supervisor
+supervisor.FIRST_SAVE_SECONDS = supervisor.SAVE_SECONDS = 0
 translate.main()
 """
 
@@ -61,15 +62,15 @@ def main() -> None:
     new = ["--data", bench.data("cmn"), *SETTINGS.split()]
     finish(start(whole, *new), 0)
 
-    dice, in_saves = random.Random(0), 0
+    rng, in_saves = random.Random(0), 0
     last, partial = broken / "last.pt", broken / ".last.pt.partial"
-    for stop in dice.sample(STOPS, len(STOPS)):
+    for stop in rng.sample(STOPS, len(STOPS)):
         saved = written(last)
         process = start(broken, *(["--resume"] if saved else new))
-        moment = dice.choice(["starting", "training", "saving"]) if saved else "training"
-        for _ in range(0 if moment == "starting" else dice.randint(1, 25)):
+        moment = rng.choice(["starting", "training", "saving"]) if saved else "training"
+        for _ in range(0 if moment == "starting" else rng.randint(1, 25)):
             await_write(process, last)  # counted in steps, so that any machine gets as far
-        time.sleep(dice.uniform(0.2, 4) if moment == "starting" else dice.uniform(0, 0.1))
+        time.sleep(rng.uniform(0.2, 4) if moment == "starting" else rng.uniform(0, 0.1))
         if moment == "saving":
             await_write(process, partial)
         process.send_signal(stop)

@@ -10,8 +10,8 @@ from harness import ROOT, Bench, Result, parser, print_table
 
 sys.path.insert(0, str(ROOT))
 from enzh.device import choose_dtype  # noqa: E402
-from enzh.loss import SmoothedCrossEntropy  # noqa: E402
-from enzh.model import PAD, Dropout, attend  # noqa: E402
+from enzh.model import Dropout, attend  # noqa: E402
+from enzh.training.loss import cross_entropy, plain_cross_entropy  # noqa: E402
 
 FLAGS = {
     "nothing": "",
@@ -46,8 +46,8 @@ def operations() -> Result:
     return {
         "loss": milliseconds(
             (2000, 6000),
-            lambda x: SmoothedCrossEntropy.apply(x, labels, 0.1),
-            lambda x: F.cross_entropy(x, labels, ignore_index=PAD, label_smoothing=0.1),
+            lambda x: cross_entropy(x, labels, 0.1),
+            lambda x: plain_cross_entropy(x, labels, 0.1),
         ),
         "dropout": milliseconds((200, 10, 256), Dropout(0.1), torch.nn.Dropout(0.1)),
         "attention": milliseconds(

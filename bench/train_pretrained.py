@@ -10,11 +10,11 @@ from pathlib import Path
 from harness import ROOT, enzh
 
 sys.path.insert(0, str(ROOT))
-from enzh.checkpoint import Checkpoint
-from enzh.prepared import Data
+from enzh.checkpoint import Checkpoint, Run
+from enzh.data.dataset import Data
+from enzh.decoding.translator import Translator
 from enzh.runs import PRETRAINED
-from enzh.translator import Translator
-from enzh.validation import fit_decoding
+from enzh.training.validation import fit_decoding
 
 SHAPE = "--arch transformer --width 256 --encoder_layers 4 --decoder_layers 2 --feed_forward 768"
 RECIPE = "--direction both --weight_decay 0.1 --warmup_steps 100"
@@ -46,9 +46,9 @@ def ship(run: Path, data: Path) -> None:
     checkpoint = Checkpoint.load(run / "best.pt")
     translator, valid = Translator.load(run), Data.open(data).pairs("valid")
     for direction in checkpoint.directions:  # on all valid pairs; training has time for 500
-        checkpoint.decodings[direction] = fit_decoding(translator, valid, direction)[0]
-    kept = {name: checkpoint.run[name] for name in ("settings", "fingerprint", "toy")}
-    checkpoint.run = kept | {"data": None}  # no user has that folder
+        checkpoint.decodings[direction] = fit_decoding(translator, valid, direction).decoding
+    trained = checkpoint.run
+    checkpoint.run = Run(trained.settings, None, trained.fingerprint, trained.toy)  # no folders
     checkpoint.network.half()  # half the size; loading widens it again
     checkpoint.save(PRETRAINED)
 

@@ -1,7 +1,10 @@
 """English-Chinese neural machine translation. Start with `Translator.load()`."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from enzh.checkout import TopLevelFiles
 
 __version__ = "0.1.0"
 
@@ -11,11 +14,11 @@ PACKAGE = Path(__file__).parent
 SAMPLE = PACKAGE / "corpus_sample"
 if not (PACKAGE / "model.py").exists():
     SAMPLE = PACKAGE.parent / "corpus" / "sample"
-    __path__.append(str(PACKAGE.parent))
+    sys.meta_path.append(TopLevelFiles(PACKAGE.parent))
 
 if TYPE_CHECKING:
+    from enzh.decoding.translator import Translation, Translator
     from enzh.errors import UserError
-    from enzh.translator import Translation, Translator
 
 __all__ = ["Translation", "Translator", "UserError"]
 
@@ -24,6 +27,6 @@ def __getattr__(name: str) -> Any:
     """Import on first use, so that preprocessing does not wait for torch."""
     if name not in __all__:
         raise AttributeError(name)
-    from enzh import translator
+    from enzh.decoding import translator
 
     return getattr(translator, name)

@@ -1,5 +1,6 @@
 """A checkpoint: one file with everything needed to translate, and no code."""
 
+import copy
 import io
 import zipfile
 from dataclasses import asdict, dataclass, field
@@ -7,34 +8,51 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import torch
+from torch import Tensor
 
-from enzh.errors import UserError, is_out_of_memory
-from enzh.lexicon import Lexicon
-from enzh.model import Config, Network, build_network
-from enzh.vocabulary import TOKENIZERS, Vocabulary
-from enzh.writing import write_atomically
+from enzh.errors import UserError, is_out_of_memory, notify
+from enzh.files import write_atomically
+from enzh.model import PAD, Config, Network, build_network
+from enzh.options import options_of
+from enzh.text.languages import Direction
+from enzh.text.truecase import Truecaser
+from enzh.text.vocabulary import TOKENIZERS, Vocabulary
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Decoding(NamedTuple):
     """How a model translates best in one direction. Training fits it on the valid pairs."""
 
     length_penalty: float = 1.0
-    piece_tokens: int = 25  # a longer sentence is translated clause by clause
+    segment_tokens: int = 25  # a longer sentence is translated clause by clause
+
+
+@dataclass(frozen=True)
+class Run:
+    """Where a model came from. run.json holds the same."""
+
+    settings: dict[str, Any]  # the value of each training flag
+    data: str | None  # the data folder; the pretrained model has none
+    fingerprint: str  # of its training and valid pairs
+    toy: bool
+    command: str = ""  # repeats the run
+    versions: dict[str, str] = field(default_factory=dict)
+    platform: str = ""
+    threads: int = 0
 
 
 @dataclass
 class Checkpoint:
     network: Network
     vocabulary: Vocabulary
-    decodings: dict[str, Decoding]  # for each direction that the network has learned
-    lexicon: Lexicon = field(default_factory=Lexicon)
-    run: dict[str, Any] = field(default_factory=dict)  # its settings and data
+    decodings: dict[Direction, Decoding]  # for each direction that the network has learned
+    truecaser: Truecaser
+    run: Run
     training: dict[str, Any] = field(default_factory=dict)  # what resuming needs; in last.pt only
 
     @property
-    def directions(self) -> list[str]:
+    def directions(self) -> list[Direction]:
         return list(self.decodings)
 
     def save(self, path: Path) -> None:
@@ -42,11 +60,12 @@ class Checkpoint:
             "enzh_format": FORMAT,
             "config": asdict(self.network.config),
             "weights": self.network.state_dict(),
+            "probe": probe(copy.deepcopy(self.network).to("cpu", torch.float32).eval()),
             "tokenizer": self.vocabulary.kind,
             "vocabulary": torch.frombuffer(bytearray(self.vocabulary.content), dtype=torch.uint8),
-            "decodings": {way: each._asdict() for way, each in self.decodings.items()},
-            "lexicon": " ".join(self.lexicon.forms),
-            "run": self.run,
+            "decodings": {str(direction): tuple(d) for direction, d in self.decodings.items()},
+            "truecaser": " ".join(self.truecaser.forms),
+            "run": asdict(self.run),
             "training": self.training,
         }
         buffer = io.BytesIO()  # torch's own writer would hide a full disk behind another error
@@ -64,17 +83,60 @@ class Checkpoint:
                 content = torch.load(file, map_location="cpu", weights_only=True)
                 if content["enzh_format"] > FORMAT:
                     raise UserError(f"{path} was written by a newer enzh; upgrade to read it")
-                return cls.unpack(content)
+                if content["enzh_format"] == 1:
+                    upgrade_format_1(content)
+                stored = content["config"], content["weights"], content["probe"]
+                tokens = TOKENIZERS[content["tokenizer"]](content["vocabulary"].numpy().tobytes())
+                decodings = {Direction(k): Decoding(*v) for k, v in content["decodings"].items()}
+                truecaser, run = Truecaser(content["truecaser"].split()), Run(**content["run"])
             except Exception as error:  # torch has no one error for a file that it cannot read
                 if isinstance(error, UserError) or is_out_of_memory(error):
                     raise
                 raise UserError(f"{path} is damaged, or is no enzh checkpoint") from None
+        network = restore_network(path, *stored)  # outside the `try`: it runs the user's model.py
+        return cls(network, tokens, decodings, truecaser, run, content["training"])
 
-    @classmethod
-    def unpack(cls, content: dict[str, Any]) -> Self:
-        network = build_network(Config(**content["config"]))
-        network.load_state_dict(content["weights"])
-        vocabulary = TOKENIZERS[content["tokenizer"]](content["vocabulary"].numpy().tobytes())
-        decodings = {way: Decoding(**each) for way, each in content["decodings"].items()}
-        lexicon = Lexicon(content["lexicon"].split())
-        return cls(network, vocabulary, decodings, lexicon, content["run"], content["training"])
+
+def upgrade_format_1(content: dict[str, Any]) -> None:
+    content["config"]["attention"] = "bilinear"
+    content["decodings"] = {name: each.values() for name, each in content["decodings"].items()}
+    content["truecaser"], content["probe"] = content["lexicon"], None
+
+
+@torch.no_grad()
+def probe(network: Network) -> Tensor:
+    """A few logits for a fixed input. They change if an edit changes what the network computes."""
+    tokens = 1 + torch.arange(80).view(2, 40) * 37 % (network.config.vocab_size - 1)
+    source = tokens.flip(1)
+    source[1, 30:] = PAD
+    return network(source, tokens, positions=torch.arange(0, 80, 3))[:, :8].clone()
+
+
+def restore_network(
+    path: Path, config: dict[str, Any], weights: dict[str, Tensor], probed: Tensor | None
+) -> Network:
+    """Build today's network for stored weights. A setting that they lack takes its default."""
+
+    def refuse(names: list[str]) -> None:
+        if names:
+            listed = ", ".join(names[:6]) + f" and {len(names) - 6} more" * (len(names) > 6)
+            raise UserError(
+                f"{path} does not fit today's model.py, which differs in {listed}; "
+                "go back to the model.py that made it, or train again"
+            )
+
+    options = options_of(Config)
+    settings = {name: value for name, value in config.items() if name != "vocab_size"}
+    refuse(
+        [f"{n} {v!r}" for n, v in settings.items() if not (n in options and options[n].allows(v))]
+    )
+    network = build_network(Config(**config)).eval()
+    ours, theirs = (
+        {k: v.shape for k, v in each.items()} for each in (network.state_dict(), weights)
+    )
+    refuse([name for name in ours | theirs if ours.get(name) != theirs.get(name)])
+    network.load_state_dict(weights)
+    # Another CPU rounds differently, by far less than this.
+    if probed is not None and not torch.allclose(probe(network), probed, rtol=1e-3, atol=1e-3):
+        notify(f"An edit to model.py has changed what {path} computes since it was trained.")
+    return network

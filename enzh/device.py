@@ -3,6 +3,7 @@
 import os
 
 import torch
+from torch import nn
 
 from enzh.errors import UserError
 
@@ -37,7 +38,8 @@ def choose_dtype(precision: str, device: torch.device) -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
-def computes_in_fp16(device: torch.device, dtype: torch.dtype, arch: str) -> bool:
-    """Under autocast, cuDNN's GRU takes fp16 even when asked for bf16."""
-    is_cudnn = device.type == "cuda" and arch == "gru"
+def computes_in_fp16(network: nn.Module, dtype: torch.dtype) -> bool:
+    """Under autocast, cuDNN's recurrent layers take fp16 even when asked for bf16."""
+    layers = (layer for layer in network.modules() if isinstance(layer, nn.RNNBase))
+    is_cudnn = any(next(layer.parameters()).is_cuda for layer in layers)
     return dtype == torch.float16 or (is_cudnn and dtype == torch.bfloat16)

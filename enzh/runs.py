@@ -1,13 +1,14 @@
 """Run folders: naming and locking one, and finding models in them."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from enzh import PACKAGE
 from enzh.checkpoint import Checkpoint
 from enzh.errors import UserError
+from enzh.text.languages import Direction
 
 RUNS = Path("runs")
 PRETRAINED = PACKAGE.resolve() / "pretrained" / "model.pt"
@@ -33,7 +34,7 @@ def load_models(models: Sequence[str | Path], skip_toys: bool = False) -> dict[P
     if not models:
         for path in map(find_model, newest_runs()):
             checkpoint = Checkpoint.load(path)
-            if not (skip_toys and checkpoint.run["toy"]):
+            if not (skip_toys and checkpoint.run.toy):
                 return {path: checkpoint}
     loaded = {path: Checkpoint.load(path) for path in map(find_model, models or ["pretrained"])}
     (first, leader), *others = loaded.items()
@@ -43,47 +44,62 @@ def load_models(models: Sequence[str | Path], skip_toys: bool = False) -> dict[P
                 f"{first} and {path} have different vocabularies; "
                 "an ensemble needs models trained on the same --data, with the same --tokenizer"
             )
-    if not set.intersection(*(set(checkpoint.directions) for checkpoint in loaded.values())):
+    if not shared_directions(loaded.values()):
         raise UserError("these models share no direction, so they cannot be an ensemble")
     return loaded
 
 
-def choose_run(folder: Path | None, resume: bool) -> Path:
-    if resume:
-        folder = folder or next(newest_runs(), None)
-        if folder is None or not (folder / "last.pt").exists():
-            raise UserError(f"{folder or RUNS} holds no last.pt to resume; leave out --resume")
-        return folder
-    folder = folder or RUNS / time.strftime("%Y%m%d-%H%M%S")
-    if any((folder / name).exists() for name in ("best.pt", "last.pt")):
-        raise UserError(f"{folder} holds a run; continue it with --resume, or give another --run")
-    return folder
+def shared_directions(checkpoints: Collection[Checkpoint]) -> list[Direction]:
+    return [d for d in Direction if all(d in checkpoint.directions for checkpoint in checkpoints)]
 
 
-def last_saved(folder: Path) -> list[int]:
-    return [path.stat().st_mtime_ns for path in sorted(folder.glob("*.pt"))]
+def check_direction(direction: str, known: list[Direction]) -> Direction:
+    if direction not in list(Direction):
+        raise UserError(f"direction {direction!r} is neither en-zh nor zh-en")
+    if direction not in known:
+        raise UserError(
+            f"this model translates {known[0]} only; "
+            f"train one with --direction {direction} or --direction both"
+        )
+    return Direction(direction)
 
 
-@contextmanager
-def claim_run(folder: Path, seen: list[int]) -> Iterator[None]:
-    """Keep other processes out. The system frees the lock however this one ends.
+class RunFolder:
+    """Where a run writes. Made before anything is read from there, to notice a rival's saves."""
 
-    `seen` is what `last_saved` gave before this process read anything from the folder.
-    """
-    from filelock import FileLock, Timeout
+    def __init__(self, path: Path | None, resume: bool) -> None:
+        if resume:
+            path = path or next(newest_runs(), None)
+            if path is None or not (path / "last.pt").exists():
+                raise UserError(f"{path or RUNS} holds no last.pt to resume; leave out --resume")
+        self.path = path or RUNS / time.strftime("%Y%m%d-%H%M%S")
+        if not resume and any((self.path / name).exists() for name in ("best.pt", "last.pt")):
+            raise UserError(f"{self} holds a run; continue it with --resume, or give another --run")
+        self.seen = self.save_times()
 
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder / ".lock", timeout=0):
-            if last_saved(folder) != seen:
-                raise UserError(f"another process has just saved to {folder}; try again")
-            yield
-    except Timeout:
-        raise UserError(f"another process is training {folder}; stop it, or wait") from None
-    except BrokenPipeError:
-        raise
-    except OSError as error:  # a full disk, or a read-only folder
-        message = f"cannot write to {folder}: {error.strerror}"
-        if (folder / "last.pt").exists():
-            message += "; its checkpoints are whole, and --resume continues them"
-        raise UserError(message) from None
+    def __str__(self) -> str:
+        return str(self.path)
+
+    def save_times(self) -> list[int]:
+        return [path.stat().st_mtime_ns for path in sorted(self.path.glob("*.pt"))]
+
+    @contextmanager
+    def claim(self) -> Iterator[None]:
+        """Keep other processes out. The system frees the lock however this one ends."""
+        from filelock import FileLock, Timeout
+
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            with FileLock(self.path / ".lock", timeout=0):
+                if self.save_times() != self.seen:
+                    raise UserError(f"another process has just saved to {self}; try again")
+                yield
+        except Timeout:
+            raise UserError(f"another process is training {self}; stop it, or wait") from None
+        except BrokenPipeError:
+            raise
+        except OSError as error:  # a full disk, or a read-only folder
+            message = f"cannot write to {self}: {error.strerror}"
+            if (self.path / "last.pt").exists():
+                message += "; its checkpoints are whole, and --resume continues them"
+            raise UserError(message) from None

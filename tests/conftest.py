@@ -15,6 +15,7 @@ TINY = ["--width", 32, "--feed_forward", 64, "--encoder_layers", 1, "--decoder_l
 LEARN = ["--steps", 250, "--width", 64, "--dropout", 0, "--batch_tokens", 400]
 NETWORKS = {
     "gru": {"arch": "gru"},
+    "additive": {"arch": "gru", "attention": "additive"},
     "pre-norm": {"arch": "transformer", "norm": "pre"},
     "post-norm": {"arch": "transformer", "norm": "post", "embeddings": "untied"},
 }
@@ -23,7 +24,8 @@ NETWORKS = {
 def random_network(vocab_size=20, seed=0, **settings):
     """Every weight is random: a fresh Transformer's zeroed outputs would hide a wrong mask."""
     torch.manual_seed(seed)
-    config = Config(vocab_size, width=16, encoder_layers=2, feed_forward=32, **settings)
+    size = {"width": 16, "encoder_layers": 2, "decoder_layers": 2, "feed_forward": 32}
+    config = Config(vocab_size, **size | settings)
     network = build_network(config).eval()
     for weights in network.parameters():
         weights.data += 0.3 * torch.randn_like(weights)

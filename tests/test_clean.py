@@ -2,7 +2,9 @@ import random
 
 import pytest
 
-from enzh.clean import Pair, clean, clean_pairs, is_mismatched, language_of, normalize
+from enzh.data.cleaning import clean, clean_pairs, is_mismatched
+from enzh.text.languages import Pair, language_of
+from enzh.text.normalize import normalize
 
 STAGE_DIRECTIONS = [
     "（鼓掌）",

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from enzh import corpus, reading
-from enzh.clean import clean_pairs
+from enzh.data import corpus, reading
+from enzh.data.cleaning import clean_pairs
 from enzh.errors import UserError
 
 PAIRS = [("Hi.", "嗨。"), ('He said "yes", twice.', '他说"好"。'), ("Good night; sleep.", "晚安。")]
@@ -175,7 +175,7 @@ def test_any_text_gives_pairs_or_a_clear_error(name):
 
 @pytest.mark.parametrize("pattern", ["a.{}", "train.tags.{}", "a.{}.xml"])
 def test_any_two_texts_give_pairs_or_a_clear_error(pattern):
-    dice, outcomes = random.Random(0), set()
+    rng, outcomes = random.Random(0), set()
     parts = [
         '<doc docid="1">',
         '<seg id="1">',
@@ -187,10 +187,10 @@ def test_any_two_texts_give_pairs_or_a_clear_error(pattern):
         "\r",
     ]
     for _ in range(300):
-        text = "".join(dice.choices([*parts, "{}", "{}"], k=12))
+        text = "".join(rng.choices([*parts, "{}", "{}"], k=12))
         sides = {
             "en": text.replace("{}", "Hi"),
-            "zh": text.replace("{}", "好")[dice.randrange(3) :],
+            "zh": text.replace("{}", "好")[rng.randrange(3) :],
         }
         try:
             outcomes.add(bool(read({pattern.format(side): sides[side] for side in sides})))
@@ -205,10 +205,10 @@ def test_any_two_texts_give_pairs_or_a_clear_error(pattern):
     ids=["zip", "gzip"],
 )
 def test_a_damaged_archive_gives_the_right_pairs_or_a_clear_error(name, whole):
-    dice, errors = random.Random(0), 0
+    rng, errors = random.Random(0), 0
     for _ in range(1000):
         damaged = bytearray(whole)
-        damaged[dice.randrange(len(whole))] = dice.choice([0, 8, 12, 14, 47, 255])
+        damaged[rng.randrange(len(whole))] = rng.choice([0, 8, 12, 14, 47, 255])
         try:
             assert read({name: bytes(damaged)}) == PAIRS
         except UserError as error:

@@ -13,12 +13,12 @@ import torch
 from conftest import call, failure, random_network, train
 
 from enzh import Translator, translate
-from enzh.clean import Pair
-from enzh.model import BOS, EOS, PAD
-from enzh.prepared import Data
-from enzh.score import p_value, rouge_l, score
-from enzh.systems import perplexity
-from enzh.vocabulary import INTO
+from enzh.data.dataset import Data
+from enzh.evaluation.candidates import perplexity
+from enzh.evaluation.metrics import p_value, rouge_l, score
+from enzh.model import PAD
+from enzh.text.languages import Direction, Pair
+from enzh.text.vocabulary import BOS, EOS, TAGS
 
 REFERENCE = "今天下午我们一起去图书馆看书，然后回家做晚饭。"
 
@@ -113,11 +113,11 @@ def test_perplexity_is_that_of_the_forced_references(bilingual):
     )
     for pair in pairs:
         source, target = translator.vocabulary.encode(list(pair), "")
-        inputs = torch.tensor([[*source, INTO["zh"]]]), torch.tensor([[BOS, *target]])
+        inputs = torch.tensor([[*source, TAGS["zh"]]]), torch.tensor([[BOS, *target]])
         log_probs = translator.networks[0](*inputs)[0].log_softmax(-1)
         losses += (-log_probs[range(len(target) + 1), [*target, EOS]]).tolist()
     expected = math.exp(sum(losses) / len(losses))
-    assert perplexity(translator, pairs, "en-zh") == pytest.approx(expected, rel=1e-3)
+    assert perplexity(translator, pairs, Direction.EN_ZH) == pytest.approx(expected, rel=1e-3)
 
 
 def test_a_report_is_whole_and_keeps_text_as_text(bilingual, data, pairs, capsys):
@@ -145,7 +145,7 @@ def test_attention_sums_to_one_and_skips_padding(kind):
 @pytest.mark.parametrize("flags", [["--arch", "transformer"], ["--preset", "classic-gru"]])
 def test_a_plot_is_drawn_even_with_no_chinese_font(data, flags, monkeypatch, capsys):
     pytest.importorskip("matplotlib")
-    from enzh import plot
+    from enzh.decoding import attention_plot as plot
 
     monkeypatch.setattr(plot.font_manager, "findSystemFonts", list)
     plot.font_families.cache_clear()
@@ -154,7 +154,7 @@ def test_a_plot_is_drawn_even_with_no_chinese_font(data, flags, monkeypatch, cap
     call(translate, "--do_translate", "--model", run, *reading)
     assert Path("a.PNG").read_bytes().startswith(b"\x89PNG")
     assert "fonts-noto-cjk" in capsys.readouterr().err
-    columns, rows, weights = plot.align(Translator.load(run), text, "en-zh", 5)
+    columns, rows, weights = plot.align(Translator.load(run), text, Direction.EN_ZH, 5)
     assert "Xiomara" in columns and weights.shape == (len(rows), len(columns))
 
 
@@ -175,6 +175,8 @@ def test_an_ensemble_of_both_networks_needs_one_vocabulary(bilingual, data, caps
     [
         ["--do_translate", "--report", "r.html"],
         ["--do_test", "--minutes", 3],
+        ["--do_train", "--length_penalty", 1],
+        ["--do_test", "--plain", "--glossary", "terms.tsv"],
         ["--do_test", "--report", "test.tsv"],
         ["--do_translate", "--plot", "nowhere/a.png"],
         ["--do_test", "--hypotheses", "a.txt", "--model", "pretrained"],

@@ -2,6 +2,7 @@
 
 Each folder holds data and a run that has learned its six pairs (model-written) by heart:
 a bilingual Transformer on subwords, and an untied zh-en BiGRU on words.
+Its number is the version of the checkpoint format.
 """
 
 import json
@@ -12,9 +13,10 @@ from pathlib import Path
 import pytest
 from conftest import call, failure, train
 
-from enzh import Translator, UserError, checkpoint, prepared, preprocess, translate
+from enzh import Translator, UserError, checkpoint, preprocess, translate
 from enzh.checkpoint import Checkpoint
-from enzh.prepared import Data
+from enzh.data import dataset
+from enzh.data.dataset import Data
 
 FIXTURES = Path(__file__).parent / "fixtures"
 PAIRS = [
@@ -34,14 +36,15 @@ def stored(request):
 
 def test_todays_formats_have_a_fixture():
     formats = {json.loads(path.read_bytes())["format"] for path in FIXTURES.glob("*/data/*.json")}
-    assert prepared.FORMAT in formats
+    assert dataset.FORMAT in formats
     assert (FIXTURES / f"{checkpoint.FORMAT}-transformer" / "run" / "last.pt").exists()
 
 
-def test_stored_models_translate_as_they_did(stored):
+def test_stored_models_translate_as_they_did(stored, capsys):
     english, chinese = map(list, zip(*PAIRS, strict=True))
     for name in ("run/best.pt", "run/last.pt"):
         assert Translator.load(name, precision="fp32").translate(chinese) == english
+    assert not capsys.readouterr().err  # no notice that model.py computes something else
 
 
 def test_a_stored_run_resumes(stored, capsys):
@@ -67,11 +70,11 @@ def test_newer_data_is_named(stored):
 
 
 def test_damaged_data_opens_or_gets_a_clear_error(stored):
-    dice, errors = random.Random(0), 0
+    rng, errors = random.Random(0), 0
     for path in 40 * sorted(Path("data").iterdir()):
         whole = path.read_bytes()
-        cut = dice.randrange(len(whole) + 1) * dice.randrange(2)
-        path.write_bytes(whole[:cut] + dice.choice([b"", b"\xff", b"\t" + whole[cut:]]))
+        cut = rng.randrange(len(whole) + 1) * rng.randrange(2)
+        path.write_bytes(whole[:cut] + rng.choice([b"", b"\xff", b"\t" + whole[cut:]]))
         try:
             data = Data.open(Path("data"))
             assert data.vocabulary().encode([pair.en for pair in data.pairs("train")] + ["a"], "en")

@@ -6,7 +6,8 @@ import torch.nn.functional as F
 from conftest import random_network
 from torch.testing import assert_close
 
-from enzh.model import BOS, PAD, Dropout, attend, sinusoids
+from enzh.model import PAD, Dropout, attend, sinusoids
+from enzh.text.vocabulary import BOS
 
 SOURCE = torch.tensor([[6, 7, 8, PAD, PAD], [9, 10, 11, 12, 13]])
 TARGET = torch.tensor([[BOS, 14, 15, 16], [BOS, 17, 18, 19]])

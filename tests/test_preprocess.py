@@ -8,13 +8,14 @@ from pathlib import Path
 import pytest
 from conftest import call, failure
 
-from enzh import SAMPLE, download, preprocess
-from enzh.clean import Pair
-from enzh.corpus import Source
-from enzh.model import BOS, EOS, PAD, UNK
-from enzh.prepared import Data
-from enzh.splits import make_splits, sentences
-from enzh.vocabulary import SPECIALS, Subwords, Words
+from enzh import SAMPLE, preprocess
+from enzh.data import download
+from enzh.data.corpus import Source
+from enzh.data.dataset import Data
+from enzh.data.splits import make_splits, sentences
+from enzh.model import PAD
+from enzh.text.languages import Pair
+from enzh.text.vocabulary import BOS, EOS, SPECIALS, UNK, Subwords, Words
 
 
 def numbered(name, count):
@@ -198,6 +199,6 @@ def test_a_failure_while_writing_leaves_the_old_data_whole(monkeypatch):
 
     call(preprocess, "--corpus", SAMPLE)
     before = contents()
-    monkeypatch.setattr("enzh.prepared.make_durable", fill_up)
+    monkeypatch.setattr("enzh.data.dataset.make_durable", fill_up)
     assert "test.txt: No space" in failure(preprocess, "--corpus", SAMPLE, "--limit", 50)
     assert contents() == before

@@ -1,6 +1,5 @@
 """The shipped model, on the inputs that break translators."""
 
-import json
 import re
 from pathlib import Path
 
@@ -19,7 +18,7 @@ def translator():
 
 def test_it_is_small_and_names_no_folder():
     assert PRETRAINED.stat().st_size <= 20_000_000
-    assert "/" not in json.dumps(Checkpoint.load(PRETRAINED).run)
+    assert "/" not in repr(Checkpoint.load(PRETRAINED).run)
 
 
 def test_an_empty_folder_translates_both_ways():

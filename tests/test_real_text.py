@@ -1,20 +1,23 @@
-"""What surrounds the network: slots, letter case, final marks, glossaries."""
+"""What surrounds the network: placeholders, letter case, final marks, glossaries."""
 
 import random
 from pathlib import Path
 
 import pytest
+import torch
 from conftest import LEARN, call, failure, train
 
 from enzh import Translator, preprocess, translate
-from enzh.clean import Pair
-from enzh.glossary import Glossary
-from enzh.lexicon import Lexicon
-from enzh.model import UNK
-from enzh.pieces import Piece, cut_line
-from enzh.slots import NAMES, NUMBERS, SLOT, fill, teach_slots
+from enzh.data.terms import read_glossary
+from enzh.decoding.search import Hypothesis
+from enzh.text.glossary import Glossary
+from enzh.text.languages import Pair
+from enzh.text.placeholders import NAMES, NUMBERS, PLACEHOLDER, fill, teach_placeholders
+from enzh.text.segments import Segment, cut_line
+from enzh.text.truecase import Truecaser
+from enzh.text.vocabulary import UNK
 
-LEXICON = Lexicon.build(
+TRUECASER = Truecaser.build(
     5 * ["so call us, Tom, at the US office", "well I'm busy and I am a baker", "Mr. Tom paid it"]
     + 5 * ["so see an iPhone or is it in a million"]
 )
@@ -23,7 +26,7 @@ HIDDEN = str.maketrans("①②③④❶❷❸❹", NAMES + NUMBERS)
 
 
 def cut(text, language="en", terms=(), size=1000):
-    return list(cut_line(text, language, LEXICON, Glossary(terms), lambda t: len(t) <= size))
+    return list(cut_line(text, language, TRUECASER, Glossary(terms), lambda t: len(t) <= size))
 
 
 @pytest.mark.parametrize(
@@ -45,8 +48,8 @@ def cut(text, language="en", terms=(), size=1000):
     ],
 )
 def test_what_english_text_hides(text, read, fillers):
-    [piece] = cut(text)
-    assert (piece.text.translate(VISIBLE), list(piece.fillers)) == (read, fillers)
+    [segment] = cut(text)
+    assert (segment.text.translate(VISIBLE), list(segment.fillers)) == (read, fillers)
 
 
 @pytest.mark.parametrize(
@@ -59,8 +62,8 @@ def test_what_english_text_hides(text, read, fillers):
     ],
 )
 def test_what_chinese_text_hides(text, read, fillers):
-    [piece] = cut(text, "zh")
-    assert (piece.text.translate(VISIBLE), list(piece.fillers)) == (read, fillers)
+    [segment] = cut(text, "zh")
+    assert (segment.text.translate(VISIBLE), list(segment.fillers)) == (read, fillers)
 
 
 @pytest.mark.parametrize(
@@ -76,7 +79,7 @@ def test_what_chinese_text_hides(text, read, fillers):
     ],
 )
 def test_case_and_a_missing_stop_are_repaired(typed, read):
-    assert [piece.text for piece in cut(typed)] == [read]
+    assert [segment.text for segment in cut(typed)] == [read]
 
 
 @pytest.mark.parametrize(
@@ -98,28 +101,29 @@ def test_each_filler_arrives_once(written, filled):
     [("a.", "好", "好。"), ("a?", "好", "好？"), ("a,", "好。", "好，"), ("a.", "好！", "好！")],
 )
 def test_a_translation_ends_as_its_source(source, written, ended):
-    assert Piece(source).punctuate(written, "zh") == ended
+    assert Segment(source).punctuate(written, "zh") == ended
 
 
 @pytest.mark.parametrize("seed", range(30))
 def test_hiding_and_cutting_lose_no_text(seed):
-    dice = random.Random(seed)
+    rng = random.Random(seed)
     parts = ["call", "us", "Qx", "a_b", "12,345", "😀", "好", "é", *" .,!?'()`", " ", " ", ". "]
-    text = " ".join("".join(dice.choices(parts, k=80)).split())
+    text = " ".join("".join(rng.choices(parts, k=80)).split())
     for language in ("en", "zh"):
-        pieces = cut(text, language, size=dice.choice([5, 30, 1000]))
+        segments = cut(text, language, size=rng.choice([5, 30, 1000]))
         texts = [
-            piece._replace(text=piece.text[: -1 if piece.lacked_stop else None]) for piece in pieces
+            segment._replace(text=segment.text[: -1 if segment.lacked_stop else None])
+            for segment in segments
         ]
-        whole = "".join(piece.finish(piece.text, traditional=False) for piece in texts)
+        whole = "".join(segment.finish(segment.text, traditional=False) for segment in texts)
         assert whole.replace(" ", "").lower() == text.replace(" ", "").lower()
 
 
 def test_training_sees_slots_only_where_both_sides_agree():
     pairs = [Pair("Al met Bo and 2 million of 1,500.", "Al和波见了200万，共1500。")] * 2
-    plain, (english, chinese) = teach_slots(pairs)
-    assert plain == pairs[0] and SLOT.findall(english) == SLOT.findall(chinese)
-    assert SLOT.sub("_", english + chinese) == "_ met Bo and _ of 1,500._和波见了_，共1500。"
+    plain, (english, chinese) = teach_placeholders(pairs)
+    assert plain == pairs[0] and PLACEHOLDER.findall(english) == PLACEHOLDER.findall(chinese)
+    assert PLACEHOLDER.sub("_", english + chinese) == "_ met Bo and _ of 1,500._和波见了_，共1500。"
 
 
 @pytest.mark.parametrize("tokenizer", ["subword", "word"])
@@ -128,19 +132,24 @@ def test_identifiers_arrive_even_from_a_network_that_knows_nothing(data, tokeniz
     kept = ["Xiomara", "555-0142", "https://a.org/b?c=1", "👩‍👩‍👧", *(f"id_{i}" for i in range(6))]
     for text, _ in translator.n_best(f"We eat {' and '.join(kept)} at home."):
         assert all(text.count(each) == 1 for each in kept)
-        assert "<unk>" not in text and not SLOT.search(text)
+        assert "<unk>" not in text and not PLACEHOLDER.search(text)
 
 
-def test_a_word_models_unknown_token_becomes_the_word_that_it_looks_at(data):
-    translator = Translator.load(train(data, "run", "--tokenizer", "word", "--steps", 1))
-    tokens, pieces = [translator.vocabulary.ids["我们"], UNK], [Piece("We eat quinoa.")]
-    assert translator.spell("en-zh", pieces, 0, tokens, [0, 2, 3]) == ("我们quinoa。", 0)
+def test_a_word_models_unknown_token_becomes_the_word_that_it_looks_at(data, monkeypatch):
+    run = train(data, "run", "--tokenizer", "word", "--steps", 1)
+    written = Hypothesis([Translator.load(run).vocabulary.ids["我们"], UNK], -1)
+    alignment = torch.eye(5)[[0, 2, 3]][None]
+    alignment[..., 4] = 2  # the tag, which is no word
+    monkeypatch.setattr("enzh.decoding.translator.beam_search", lambda *_: [[written]])
+    monkeypatch.setattr(Translator, "align", lambda *_: alignment)
+    assert Translator.load(run).translate("We eat quinoa.") == "我们quinoa。"
+    assert Translator.load(run, plain=True).translate("We eat quinoa.") == "我们<unk>"
 
 
 def test_a_network_learns_to_place_a_slot():
-    dice, lines = random.Random(0), []
+    rng, lines = random.Random(0), []
     for _ in range(300):
-        a, b = ("".join(dice.choices("bcdfghklmn", k=6)).title() for _ in "ab")
+        a, b = ("".join(rng.choices("bcdfghklmn", k=6)).title() for _ in "ab")
         lines += [
             f"{a} was seen by {b}.\t{b}看见了{a}。\n",
             f"{a} likes {b}.\t{a}喜欢{b}。\n",
@@ -187,7 +196,7 @@ def test_a_glossary_matches_whole_words_and_the_longest_first(text, fillers):
 )
 def test_a_glossary_file_serves_both_directions(bilingual, name, content):
     Path(name).write_bytes(content.encode())
-    assert Glossary.read(Path(name)).terms["en"] == {"tea": "茗", "iPhone": "iPhone"}
+    assert read_glossary(Path(name)).terms["en"] == {"tea": "茗", "iPhone": "iPhone"}
     Path("in.txt").write_text("We drink tea.\n我们喝茗。\n", "utf-8")
     flags = ["--model", bilingual, "--glossary", name, "--input", "in.txt", "--output", "out.txt"]
     call(translate, "--do_translate", *flags)

@@ -15,17 +15,22 @@ import torch
 from conftest import ROOT, TINY, call, failure, train, weights
 from torch.testing import assert_close
 
-from enzh import SAMPLE, UserError, preprocess, start, translate
+from enzh import SAMPLE, UserError, preprocess, translate
 from enzh.checkpoint import Checkpoint
-from enzh.runs import claim_run, last_saved
-from enzh.trainer import Trainer
+from enzh.runs import RunFolder
+from enzh.training import job
+from enzh.training.loop import Trainer
 
 RESUME = ["--do_train", "--resume", "--run", "run", "--device", "cpu"]
 
 
 def before_each_step(monkeypatch, action):
-    step = Trainer.step
-    monkeypatch.setattr(Trainer, "step", lambda self, *rest: action(self) or step(self, *rest))
+    def act_and_go_on(self, batch, tokens, seed):
+        action(seed[1])  # the step's number
+        return backward(self, batch, tokens, seed)
+
+    backward = Trainer.backward
+    monkeypatch.setattr(Trainer, "backward", act_and_go_on)
 
 
 def contents(folder, pattern="*"):
@@ -40,9 +45,7 @@ def test_the_printed_command_ends_a_stopped_run_as_an_unbroken_one(
 ):
     flags = ["--arch", arch, "--steps", 14, "--warmup_steps", 2, "--dropout", 0.2]
     train(data, "whole", *flags, "--precision", "fp32")
-    before_each_step(
-        monkeypatch, lambda trainer: trainer.at.step == 4 and signal.raise_signal(stop)
-    )
+    before_each_step(monkeypatch, lambda step: step == 4 and signal.raise_signal(stop))
     with pytest.raises(SystemExit, match="130"):
         train(data, "我的 $run", *flags, "--precision", "fp32")
     command = shlex.split(capsys.readouterr().err.splitlines()[-1])
@@ -54,14 +57,14 @@ def test_the_printed_command_ends_a_stopped_run_as_an_unbroken_one(
 def test_minutes_are_spent_by_training_and_not_by_sleep_or_a_stop(data, monkeypatch):
     now, steps = [0.0], []
 
-    def take_ten_seconds(trainer):
-        steps.append(trainer.at.step)
+    def take_ten_seconds(step):
+        steps.append(step)
         now[0] += 8 * 3600 if len(steps) == 2 else 10  # a night counts as a minute
         assert Path("run/last.pt").exists() == (len(steps) > 1)
         if len(steps) == 5:
             signal.raise_signal(signal.SIGINT)
 
-    for module in ("translate", "trainer"):
+    for module in ("translate", "training.budget"):
         monkeypatch.setattr(f"enzh.{module}.time", SimpleNamespace(monotonic=lambda: now[0]))
     before_each_step(monkeypatch, take_ten_seconds)
     with pytest.raises(SystemExit, match="130"):
@@ -107,20 +110,21 @@ def test_a_loss_that_is_not_finite_never_reaches_a_checkpoint(data, bad, monkeyp
 
 def test_a_second_process_is_kept_out_of_a_run(data):
     before = contents(train(data, "run", "--steps", 1), "*.pt")
-    with claim_run(Path("run"), last_saved(Path("run"))):
+    with RunFolder(Path("run"), resume=True).claim():
         assert "another process" in failure(translate, *RESUME, "--steps", 2)
     assert contents("run", "*.pt") == before
 
 
 def test_a_run_that_went_on_while_this_one_started_is_not_set_back(data, monkeypatch):
     def let_another_finish(*arguments):
-        monkeypatch.setattr(start, "resume", resume)
+        monkeypatch.setattr(job, "resumed_job", resume)
+        ready = resume(*arguments)
         call(translate, *RESUME, "--steps", 3)
-        return resume(*arguments)
+        return ready
 
     train(data, "run", "--steps", 1)
-    resume = start.resume
-    monkeypatch.setattr(start, "resume", let_another_finish)
+    resume = job.resumed_job
+    monkeypatch.setattr(job, "resumed_job", let_another_finish)
     assert "another process" in failure(translate, *RESUME, "--steps", 2)
     assert Checkpoint.load(Path("run/last.pt")).training["position"]["step"] == 3
 
@@ -166,7 +170,8 @@ def test_a_stopped_preprocess_leaves_the_old_data_whole(stop, monkeypatch):
     call(preprocess, "--corpus", SAMPLE)
     before = contents("data")
     monkeypatch.setattr(
-        "enzh.prepared.make_durable", lambda file: "test" in file.name and signal.raise_signal(stop)
+        "enzh.data.dataset.make_durable",
+        lambda file: "test" in file.name and signal.raise_signal(stop),
     )
     with pytest.raises(SystemExit, match="130"):
         call(preprocess, "--corpus", SAMPLE, "--limit", 50)
@@ -189,11 +194,11 @@ def test_a_bad_checkpoint_is_named_and_runs_no_code(bilingual):
 
 
 def test_a_checkpoint_with_a_changed_byte_loads_unchanged_or_not_at_all(bilingual):
-    whole, dice, refused = (bilingual / "best.pt").read_bytes(), random.Random(0), 0
+    whole, rng, refused = (bilingual / "best.pt").read_bytes(), random.Random(0), 0
     right = Checkpoint.load(bilingual / "best.pt").network.state_dict()
     for _ in range(60):
         damaged = bytearray(whole)
-        damaged[dice.choice([dice.randrange(len(whole)), dice.randrange(-3000, 3000)])] ^= 64
+        damaged[rng.choice([rng.randrange(len(whole)), rng.randrange(-3000, 3000)])] ^= 64
         Path("a.pt").write_bytes(damaged)
         try:
             assert_close(Checkpoint.load(Path("a.pt")).network.state_dict(), right, atol=0, rtol=0)

@@ -5,23 +5,21 @@ import pytest
 import torch
 from conftest import random_network
 
-from enzh.clean import Pair
-from enzh.model import BOS, EOS, PAD, UNK
-from enzh.search import NO_REPEAT, Hypothesis, beam_search, top_k
-from enzh.translator import rank
-from enzh.validation import fit_decoding
+from enzh.decoding.constraints import NO_REPEAT, ban, no_loops
+from enzh.decoding.search import Hypothesis, beam_search
+from enzh.decoding.translator import rank
+from enzh.model import PAD
+from enzh.text.languages import Direction, Pair
+from enzh.text.vocabulary import BOS, EOS, UNK
+from enzh.training.validation import fit_decoding
 
 SOURCE = torch.tensor([[4, 5, 6, PAD, PAD], [6, 6, 5, 4, 5], [5, PAD, PAD, PAD, PAD]])
 
 
-def spell(tokens):
-    return " ".join(map(str, tokens))
-
-
-def search(network, source, limits, beam_size, spell=spell):
+def search(network, source, limits, beam_size, *count):
     networks = network if isinstance(network, list) else [network]
-    banned = [PAD, BOS, UNK]
-    return beam_search(networks, source, limits, beam_size, banned, lambda _, t, __: (spell(t), 0))
+    loops = no_loops([row[row != PAD].tolist() for row in source], source.device)
+    return beam_search(networks, source, limits, beam_size, [ban([PAD, BOS, UNK]), loops], *count)
 
 
 def forced(network, source, tokens):
@@ -55,24 +53,19 @@ def test_a_sentence_alone_and_in_a_batch_gets_the_same_hypotheses(kind, seed):
         SOURCE, limits, search(network, SOURCE, limits, 3), strict=True
     ):
         [alone] = search(network, source[source != PAD][None], [limit], 3)
-        assert {h.text for h in alone} == {h.text for h in together}
+        assert [h.tokens for h in alone] == [h.tokens for h in together]
 
 
-def test_hypotheses_are_different_and_not_empty_as_text(kind):
-    def spell_alike(tokens):
-        return "".join({4: "", 5: "a", 6: "a"}.get(token, str(token)) for token in tokens)
+def test_the_search_goes_on_until_the_caller_counts_enough(kind):
+    def count_lengths(sentence, hypotheses):
+        return len({len(hypothesis.tokens) for hypothesis in hypotheses})
 
-    for found in search(random_network(12, **kind), SOURCE, [8, 8, 8], 5, spell_alike):
-        texts = [hypothesis.text for hypothesis in found]
-        assert all(texts) and len(set(texts)) == len(texts) >= 2
-
-
-@pytest.mark.parametrize("columns", [7, 480, 6000, 6001])
-def test_top_k_agrees_with_torch(columns):
-    x = torch.randn(9, columns, generator=torch.Generator().manual_seed(columns))
-    x[0, :5] += 10  # all in one block
-    values, indices = top_k(x, 5)
-    assert values.equal(x.topk(5).values) and indices.equal(x.topk(5).indices)
+    network = random_network(9, **kind)
+    network.output.register_forward_hook(lambda _, __, logits: logits + 9 * torch.eye(9)[EOS])
+    soon, late = (search(network, SOURCE, [9, 9, 9], 4, *count) for count in ([], [count_lengths]))
+    assert max(count_lengths(0, found) for found in soon) < 4
+    assert min(count_lengths(0, found) for found in late) >= 4
+    assert all(hypothesis.tokens for found in late for hypothesis in found)
 
 
 class Scripted:
@@ -81,19 +74,21 @@ class Scripted:
     def __init__(self, found):
         self.found = found
 
-    def cut(self, text, direction, piece_tokens):
-        return [text] if len(text) <= piece_tokens else text.split()
+    def cut(self, text, direction, segment_tokens):
+        return [text] if len(text) <= segment_tokens else text.split()
 
-    def search(self, pieces, direction, beam_size):
-        return {piece: self.found[piece] for piece in pieces}
+    def search(self, segments, direction, beam_size):
+        return {segment: self.found[segment] for segment in segments}
 
 
 WHOLE = "我们一起去图书馆看书"
 
 
 def test_the_fitted_penalty_cures_short_output():
-    found = [Hypothesis(WHOLE[:5], [6] * 4, -2.0), Hypothesis(WHOLE, [6] * 9, -4.5)]
-    decoding, bleu, output = fit_decoding(Scripted({"a": found}), [Pair("a", WHOLE)], "en-zh")
+    found = {WHOLE[:5]: Hypothesis([6] * 4, -2.0), WHOLE: Hypothesis([6] * 9, -4.5)}
+    decoding, bleu, output = fit_decoding(
+        Scripted({"a": found}), [Pair("a", WHOLE)], Direction.EN_ZH
+    )
     assert decoding.length_penalty > 1 and bleu == pytest.approx(100) and output == [WHOLE]
 
 
@@ -103,19 +98,26 @@ def test_the_fitted_penalty_cures_short_output():
 def test_sentences_stay_whole_only_if_that_scores_better(uncut, second, tokens):
     a, b = "a" * 20, "b" * 20
     outputs = {f"{a} {b}": uncut, a: WHOLE[:5], b: second}
-    translator = Scripted({piece: [Hypothesis(text, [6], -1)] for piece, text in outputs.items()})
-    decoding, _, output = fit_decoding(translator, [Pair(f"{a} {b}", WHOLE)], "en-zh")
-    assert (decoding.piece_tokens, output) == (tokens, [WHOLE])
+    translator = Scripted(
+        {segment: {text: Hypothesis([6], -1)} for segment, text in outputs.items()}
+    )
+    decoding, _, output = fit_decoding(translator, [Pair(f"{a} {b}", WHOLE)], Direction.EN_ZH)
+    assert (decoding.segment_tokens, output) == (tokens, [WHOLE])
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_the_best_joined_hypotheses_are_the_exhaustive_best(seed):
     generator = random.Random(seed)
-    pieces = [[Hypothesis(text, [], -generator.random()) for text in "abcd"] for _ in range(3)]
-    every = sorted(product(*pieces), key=lambda way: -sum(h.log_probability for h in way))
-    best = rank(pieces, 1.0, n=6)
-    assert [each.text for each in best] == [" ".join(h.text for h in way) for way in every[:6]]
-    assert best[0].score == pytest.approx(sum(h.log_probability for h in every[0]) / 3)
+    segments = [{text: Hypothesis([], -generator.random()) for text in "abcd"} for _ in range(3)]
+    totals = {
+        " ".join(texts): sum(
+            s[text].log_probability for s, text in zip(segments, texts, strict=True)
+        )
+        for texts in product(*segments)
+    }
+    best = rank(segments, 1.0, n=6)
+    assert [each.text for each in best] == sorted(totals, key=totals.get, reverse=True)[:6]
+    assert best[0].score == pytest.approx(max(totals.values()) / 3)
 
 
 def test_no_hypothesis_loops(kind):
@@ -134,23 +136,9 @@ def test_a_translation_may_repeat_as_often_as_its_source():
 def test_an_ensemble_averages_probabilities():
     networks = [random_network(9, arch="gru"), random_network(9, arch="transformer")]
     for source, found in zip(SOURCE, search(networks, SOURCE, [6, 9, 3], 3), strict=True):
-        for _, tokens, log_probability in found:
+        for tokens, log_probability in found:
             a, b = (
                 n(source[None], torch.tensor([[BOS, *tokens]]))[0].softmax(-1) for n in networks
             )
             expected = ((a + b) / 2)[range(len(tokens) + 1), [*tokens, EOS]].log().sum().item()
             assert log_probability == pytest.approx(expected, abs=1e-3)
-
-
-def test_the_search_knows_which_word_each_token_attended_to(kind):
-    network, seen = random_network(9, **kind), []
-
-    def note(sentence, tokens, looked):
-        seen.append((SOURCE[sentence], tokens, looked))
-        return spell(tokens), 0
-
-    beam_search([network], SOURCE[:2], [3, 7], 4, [PAD, BOS], note)
-    assert len(seen) >= 8
-    for source, tokens, looked in seen:
-        [weights] = network.align(source[source != PAD][None], torch.tensor([[BOS, *tokens]]))
-        assert looked == weights[:, :-1].argmax(-1).tolist()

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from enzh.sentences import join, shorten, split_sentences
+from enzh.text.sentences import join, shorten, split_sentences
 
 
 @pytest.mark.parametrize(
@@ -30,8 +30,8 @@ def test_sentences_end_at_the_marks(marked):
 
 
 def test_a_long_sentence_is_cut_at_its_best_pause():
-    def fits(piece):
-        return len(piece) <= 20
+    def fits(segment):
+        return len(segment) <= 20
 
     assert shorten("one two, three; four five six", fits) == ["one two, three; ", "four five six"]
     assert shorten("one two, three four five", fits) == ["one two, ", "three four five"]
@@ -43,8 +43,10 @@ def test_cutting_loses_no_text(seed):
     generator = random.Random(seed)
     line = "".join(generator.choices(["Mr", "a", "B", "好", " ", ". ", *'.!?,;。！，“”"'], k=200))
     sentences = split_sentences(line)
-    pieces = [piece for each in sentences for piece in shorten(each, lambda text: len(text) < 9)]
-    assert "".join(pieces) == line and all(0 < len(piece) < 9 for piece in pieces)
+    segments = [
+        segment for each in sentences for segment in shorten(each, lambda text: len(text) < 9)
+    ]
+    assert "".join(segments) == line and all(0 < len(segment) < 9 for segment in segments)
 
 
 def test_pieces_are_joined_as_their_script_wants():

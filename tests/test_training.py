@@ -4,34 +4,36 @@ import socket
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
-from conftest import LEARN, ROOT, TINY, call, failure, train, weights
+from conftest import LEARN, ROOT, TINY, call, failure, random_network, train, weights
 from torch.testing import assert_close
 
 from enzh import SAMPLE, device, preprocess, translate
-from enzh.batches import Examples
 from enzh.checkpoint import Checkpoint, Decoding
-from enzh.clean import Pair
-from enzh.defaults import choose_settings
-from enzh.loss import SmoothedCrossEntropy
-from enzh.model import BOS, EOS, PAD
-from enzh.optimizer import learning_rate_factor, orthogonalize
-from enzh.prepared import Data
-from enzh.settings import Settings
-from enzh.validation import valid_sample
-from enzh.vocabulary import INTO
+from enzh.data.batches import Examples
+from enzh.data.dataset import Data
+from enzh.model import PAD
+from enzh.text.languages import Direction, Pair
+from enzh.text.vocabulary import BOS, EOS, TAGS
+from enzh.training import defaults
+from enzh.training.job import examples_of
+from enzh.training.loss import cross_entropy, plain_cross_entropy
+from enzh.training.optimizer import Muon, learning_rate_factor, orthogonalize
+from enzh.training.settings import Settings
+from enzh.training.validation import Fit, valid_sample
 
 
 @pytest.mark.parametrize("smoothing", [0, 0.1])
 def test_the_loss_and_its_gradient_agree_with_torch(smoothing):
     logits, labels = (3 * torch.randn(6, 11)).requires_grad_(), torch.tensor([PAD, 3, 3, 10, 5, 1])
-    ours = SmoothedCrossEntropy.apply(logits, labels, smoothing) / 5
+    ours = cross_entropy(logits, labels, smoothing) / 5
     theirs = F.cross_entropy(logits, labels, ignore_index=PAD, label_smoothing=smoothing)
-    assert_close(ours, theirs)
+    assert_close([ours, plain_cross_entropy(logits, labels, smoothing) / 5], [theirs] * 2)
     assert_close(torch.autograd.grad(ours, logits), torch.autograd.grad(theirs, logits))
 
 
@@ -51,6 +53,34 @@ def test_a_tiny_gradient_gives_no_large_update(dtype):
     assert orthogonalize(matrices.to(dtype)).abs().max() < 1.3
 
 
+def plain_muon(matrix, gradients, rate, decay):
+    """With the singular values in sight: Newton-Schulz applies one polynomial to each."""
+    average = torch.zeros_like(matrix)
+    for gradient in gradients:
+        average = 0.95 * average + 0.05 * gradient
+        u, s, v = torch.linalg.svd(0.95 * average + 0.05 * gradient, full_matrices=False)
+        s = s / s.pow(4).sum() ** 0.25
+        for _ in range(3):
+            s = 3.4445 * s - 4.775 * s**3 + 2.0315 * s**5
+        tallness = max(1, matrix.size(0) / matrix.size(1)) ** 0.5
+        matrix = (1 - rate * decay) * matrix - rate * tallness * (u * s) @ v
+    return matrix
+
+
+def test_muon_agrees_with_a_plain_reference_and_skips_a_matrix_without_a_gradient():
+    torch.manual_seed(0)
+    starts = [torch.randn(shape) for shape in [(8, 20), (8, 20), (20, 8), (8, 20), (3, 3)]]
+    histories = [[], *(torch.randn(4, *start.shape) for start in starts[1:4]), []]
+    matrices = [torch.nn.Parameter(start.clone()) for start in starts]
+    muon = Muon(matrices, 0.1, 0.2, torch.float32)
+    for step in range(4):
+        for matrix, gradients in zip(matrices[1:4], histories[1:4], strict=True):
+            matrix.grad = gradients[step]
+        muon.step()
+    for matrix, start, gradients in zip(matrices, starts, histories, strict=True):
+        assert_close(matrix.data, plain_muon(start, gradients, 0.1, 0.2), atol=1e-4, rtol=0)
+
+
 def test_the_rate_warms_up_and_falls_to_zero():
     settings = Settings(warmup_steps=9)
     factors = [learning_rate_factor(settings, step, 0, step / 100) for step in (0, 4, 50, 100)]
@@ -62,7 +92,7 @@ def test_the_rate_warms_up_and_falls_to_zero():
 @pytest.mark.parametrize(("tokens", "sentences"), [(1, 0), (100, 0), (10**6, 0), (100, 16)])
 def test_batching_loses_and_repeats_nothing(data, tokens, sentences):
     pairs, vocabulary = Data.open(data).pairs("valid"), Data.open(data).vocabulary()
-    examples, seen = Examples(pairs, vocabulary, ["en-zh", "zh-en"]), []
+    examples, seen = Examples(pairs, vocabulary, list(Direction)), []
     for indices in examples.epoch([tokens], tokens, sentences):
         batch = examples.batch(indices, torch.device("cpu"))
         if not sentences and len(indices) > 1:
@@ -73,7 +103,7 @@ def test_batching_loses_and_repeats_nothing(data, tokens, sentences):
             assert target[: len(label)].tolist() == [BOS, *label[:-1]]
             *ids, tag = source[source != PAD].tolist()
             texts = vocabulary.decode(ids, ""), vocabulary.decode(label[:-1].tolist(), "")
-            seen.append(texts if tag == INTO["zh"] else texts[::-1])
+            seen.append(texts if tag == TAGS["zh"] else texts[::-1])
     assert sorted(seen) == sorted(2 * pairs)
 
 
@@ -97,7 +127,7 @@ def test_init_from_keeps_the_vocabulary_and_what_was_learned(bilingual, capsys):
 @pytest.mark.parametrize("preset", ["classic-gru", "classic-transformer"])
 def test_a_preset_works_on_subword_data_and_yields_to_flags(data, preset):
     checkpoint = Checkpoint.load(train(data, "run", "--preset", preset, "--steps", 3) / "last.pt")
-    config, settings = checkpoint.network.config, checkpoint.run["settings"]
+    config, settings = checkpoint.network.config, checkpoint.run.settings
     assert (checkpoint.vocabulary.kind, config.embeddings, config.width) == ("word", "untied", 32)
     assert (settings["epochs"], checkpoint.training["position"]["step"]) == (0, 3)
 
@@ -109,6 +139,14 @@ def test_budgets_in_epochs_and_minutes(data):
     assert position(train(data, "a", "--epochs", 2, "--batch_sentences", 360))["step"] == 4
     timed = position(train(data, "b", "--minutes", 0.02))
     assert timed["step"] > 0 and timed["seconds"] + timed["closing_seconds"] > 0.6
+
+
+def test_plain_training_leaves_the_pairs_as_they_are(data):
+    pairs, vocabulary = [Pair("Al left.", "Al走了。")] * 2, Data.open(data).vocabulary()
+    raw = Examples(pairs, vocabulary, [Direction.EN_ZH]).tokens.tolist()
+    for plain in (True, False):
+        examples = examples_of(pairs, vocabulary, {"plain": plain, "direction": "en-zh"})
+        assert (examples.tokens.tolist() == raw) == plain
 
 
 def test_a_short_run_validates_on_fewer_pairs():
@@ -130,6 +168,10 @@ def test_two_processes_train_as_one_with_the_same_total_batch(data, batch):
     subprocess.run(list(map(str, command)), check=True, timeout=120)
     assert_close(weights("two"), weights("one"), atol=2e-4, rtol=0)
     assert len(list(Path("two").glob("events.*"))) == 1
+
+
+def choose_settings(*arguments, **keywords):
+    return SimpleNamespace(**defaults.choose_settings(*arguments, **keywords))
 
 
 @pytest.mark.parametrize("budget", [{"minutes": 10}, {"epochs": 30}, {"steps": 2450}])
@@ -176,8 +218,10 @@ def test_auto_precision_never_picks_an_emulated_type(monkeypatch):
         ("cpu", torch.bfloat16, "gru", False),
     ],
 )
-def test_the_loss_is_scaled_wherever_fp16_is_at_work(where, dtype, arch, expected):
-    assert device.computes_in_fp16(torch.device(where), dtype, arch) == expected
+def test_the_loss_is_scaled_wherever_fp16_is_at_work(where, dtype, arch, expected, monkeypatch):
+    network = random_network(arch=arch)
+    monkeypatch.setattr(torch.Tensor, "is_cuda", where == "cuda")
+    assert device.computes_in_fp16(network, dtype) == expected
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
@@ -204,9 +248,25 @@ def test_a_batch_taken_in_parts_gives_the_same_update(data, parts):
     assert_close(weights("parts"), weights("whole"), atol=2e-4, rtol=0)
 
 
+def score_in_turn(monkeypatch, *bleus):
+    fits = (Fit(Decoding(), bleu, []) for bleu in bleus)
+    monkeypatch.setattr("enzh.training.supervisor.fit_decoding", lambda *_: next(fits))
+
+
+def test_best_pt_survives_worse_validations_and_a_resume(data, monkeypatch):
+    score_in_turn(monkeypatch, 1, 5, 1, 5, 3, 4)
+    flags = ["--batch_sentences", 360, "--schedule", "exponential", "--dropout", 0]
+    flags += ["--learning_rate", 0.01, "--muon_learning_rate", 0.01]
+    train(data, "two", "--epochs", 2, *flags)
+    train(data, "run", "--epochs", 3, *flags)
+    call(translate, "--do_train", "--resume", "--run", "run", "--epochs", 4, "--device", "cpu")
+    best = Checkpoint.load(Path("run/best.pt")).network.state_dict()
+    assert_close(best, weights("two"), atol=0, rtol=0)
+    assert not best["output.weight"].equal(weights("run")["output.weight"])
+
+
 def test_patience_ends_a_run_that_no_longer_gains(data, monkeypatch):
-    scores = iter([1, 3, 2, 4, 4, 3, 2, 9])
-    monkeypatch.setattr("enzh.trainer.fit_decoding", lambda *_: (Decoding(), next(scores), []))
+    score_in_turn(monkeypatch, 1, 3, 2, 4, 4, 3, 2, 9)
     run = train(data, "runs/a", "--epochs", 8, "--batch_sentences", 360, "--patience", 2)
     position = Checkpoint.load(run / "last.pt").training["position"]
     assert (position["step"], position["best_bleu"]) == (12, 4)

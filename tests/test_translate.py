@@ -11,9 +11,10 @@ import torch
 from conftest import LEARN, ROOT, TINY, call, failure, shell, train
 
 from enzh import Translator, UserError, translate
-from enzh.pieces import Piece
-from enzh.prepared import Data
-from enzh.search import NO_REPEAT
+from enzh.data.dataset import Data
+from enzh.decoding.constraints import NO_REPEAT
+from enzh.text.languages import Direction
+from enzh.text.segments import Segment
 
 ENGLISH, CHINESE = "We often drink tea in the park.", "我们经常在公园喝茶。"
 
@@ -67,11 +68,37 @@ def test_every_sentence_is_translated_and_lines_are_kept(translator):
 
 def test_an_overlong_sentence_is_cut_and_never_truncated(translator):
     text = "we often drink tea in the park, " * 300
-    pieces = [piece.text.lower() for piece in translator.cut(text, "en-zh", 25)]
+    pieces = [piece.text.lower() for piece in translator.cut(text, Direction.EN_ZH, 25)]
     assert " ".join(pieces) == text.strip() and all(piece.endswith(",") for piece in pieces)
     assert translator.translate(text).count("茶") >= len(pieces) > 100
     with pytest.raises(UserError, match="100,000"):
         translator.translate("a " * 50_001)
+
+
+def test_a_plain_translator_reads_a_line_whole_and_may_loop(bilingual, data):
+    plain, text = Translator.load(bilingual, plain=True), "i paid Xiomara 555-0142. We left"
+    assert plain.cut(text, Direction.EN_ZH, 5) == [Segment(text)]
+    with pytest.raises(UserError, match="1,000 tokens"):
+        plain.translate("a " * 1001)
+    run = train(data, "run", "--steps", 1, "--arch", "transformer")
+    guarded, looping = (Translator.load(run, plain=each) for each in (False, True))
+    for translator in (guarded, looping):
+        [[tea]] = translator.vocabulary.encode(["tea"], "en")
+        boost = 99 * torch.eye(len(translator.vocabulary))[tea]
+        translator.networks[0].output.register_forward_hook(lambda _, __, x, b=boost: x + b)
+    assert "tea " * 5 in looping.translate(ENGLISH) and "tea " * 5 not in guarded.translate(ENGLISH)
+
+
+def test_a_given_length_penalty_replaces_the_fitted_one(bilingual, capsys):
+    Path("in.txt").write_text(ENGLISH)
+    scores = []
+    for penalty in (0, 2):
+        flags = ["--model", bilingual, "--input", "in.txt", "--json", "--length_penalty", penalty]
+        call(translate, "--do_translate", "--plain", *flags)
+        found = json.loads(capsys.readouterr().out)["translations"]
+        scores.append({each["text"]: each["score"] for each in found})
+    other = sorted(scores[0].keys() & scores[1].keys() - {CHINESE})[0]
+    assert scores[0][other] < 25 * scores[1][other] < 0  # it has five tokens or more
 
 
 def test_the_beam_widens_for_n_best(translator):
@@ -183,13 +210,13 @@ def test_an_exported_model_gives_our_translations(bilingual, data, norm):
     texts = [pair.en for pair in Data.open(data).pairs("test")]
     sources = [[*tokens, "<2zh>"] for tokens in pieces.encode(texts, out_type=str)]
     engine, ours = ctranslate2.Translator("served"), Translator.load(run, precision="fp32")
-    found = ours.search(map(Piece, texts), "en-zh", 5)
-    best = [max(found[Piece(text)], key=lambda h: h.score(1)) for text in texts]
+    found = ours.search(map(Segment, texts), Direction.EN_ZH, 5)
+    best = [max(found[Segment(text)].values(), key=lambda h: h.score(1)) for text in texts]
     theirs = [
         pieces.decode(result.hypotheses[0])
         for result in engine.translate_batch(sources, beam_size=5, no_repeat_ngram_size=NO_REPEAT)
     ]
-    assert theirs == [hypothesis.text for hypothesis in best]
+    assert theirs == [pieces.decode(hypothesis.tokens) for hypothesis in best]
     forced = engine.score_batch(sources, [pieces.id_to_piece(h.tokens) for h in best])
     expected = [hypothesis.log_probability for hypothesis in best]
     assert [sum(result.log_probs) for result in forced] == pytest.approx(expected, abs=1e-3)

@@ -1,0 +1,66 @@
+"""Translating lines from a prompt, a pipe or a file."""
+
+import io
+import json
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import islice
+from pathlib import Path
+from typing import TextIO
+
+from enzh.data.reading import stream_lines
+from enzh.decoding.translator import MAX_CHARACTERS, Translation
+from enzh.errors import UserError, notify
+from enzh.files import write_atomically
+
+
+def typed_lines() -> Iterator[list[str]]:
+    with suppress(ImportError):  # line editing and history; Windows has its own
+        import readline  # noqa: F401
+    notify("Type a sentence and press Enter. Ctrl-C leaves.")
+    with suppress(EOFError, KeyboardInterrupt):
+        while True:
+            # Bytes that are no text arrive as lone surrogates, which nothing else accepts.
+            if line := input("> ").encode(errors="replace").decode().strip():
+                yield [line]
+    notify("")
+
+
+def read_chunks(path: Path | None, encoding: str, size: int) -> Iterator[list[str]]:
+    """From a file, or from standard input if there is no path."""
+    with open(path or sys.stdin.fileno(), "rb", closefd=bool(path)) as stream:
+        lines = stream_lines(stream, str(path or "standard input"), encoding, MAX_CHARACTERS)
+        while chunk := list(islice(lines, size)):
+            yield chunk
+
+
+@contextmanager
+def open_output(path: Path | None, inputs: list[Path | int]) -> Iterator[TextIO]:
+    """A file appears only once it is whole. `inputs` are paths or descriptors."""
+    if path is None:
+        yield sys.stdout
+    elif path.exists() and not path.is_file():  # such as /dev/stdout, which cannot be replaced
+        with path.open("w", encoding="utf-8") as stream:
+            yield stream
+    elif path.exists() and any(os.path.samestat(path.stat(), os.stat(each)) for each in inputs):
+        raise UserError(f"--output {path} is also an input; give another name")
+    else:
+        with write_atomically(path.resolve()) as file:
+            text = io.TextIOWrapper(file, encoding="utf-8", write_through=True)
+            yield text
+            text.detach()
+
+
+def as_json(source: str, direction: str, translations: list[Translation]) -> str:
+    found = [{"text": text, "score": round(score, 4)} for text, score in translations]
+    content = {"source": source, "direction": direction, "translations": found}
+    return json.dumps(content, ensure_ascii=False)
+
+
+def as_list(translations: list[Translation]) -> str:
+    lines = (
+        f"{n}. {score:6.2f}  {text}\n" for n, (text, score) in enumerate(translations, 1) if text
+    )
+    return "".join(lines)

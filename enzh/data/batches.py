@@ -1,0 +1,109 @@
+"""Training examples, and their grouping into padded batches of similar length."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from enzh.model import PAD
+from enzh.text.languages import Direction, Pair
+from enzh.text.vocabulary import BOS, EOS, TAGS, Vocabulary
+
+MAX_TOKENS = 256  # of one side of a training example
+
+
+def round_up(lengths: np.ndarray) -> np.ndarray:
+    """By an eighth at most. A CPU compiles a kernel for each new shape, so shapes should recur."""
+    step = 2 ** np.maximum(0, np.log2(lengths).astype(int) - 3)
+    return lengths + -lengths % step
+
+
+def batches_by_length(widths: np.ndarray, tokens: int) -> Iterator[np.ndarray]:
+    """Group indices, the widest first, so that a batch has at most `tokens` and little padding."""
+    order = np.argsort(-widths, kind="stable")
+    while len(order):
+        size = max(1, tokens // widths[order[0]])
+        yield order[:size]
+        order = order[size:]
+
+
+@dataclass
+class Batch:
+    source: Tensor  # (B, S): tokens and the direction's tag, longest first
+    lengths: Tensor  # (B,): of the sources; stays on the CPU
+    target: Tensor  # (B, T): <bos> and tokens, which the decoder reads
+    positions: Tensor  # (P,): the places in the flattened target that need logits
+    labels: Tensor  # (P,): the token that comes next at each of them, or <pad>
+
+
+class Examples:
+    """All sentences' tokens lie in one flat array: lists of ints would take ten times the room."""
+
+    def __init__(
+        self, pairs: Sequence[Pair], vocabulary: Vocabulary, directions: list[Direction]
+    ) -> None:
+        chunks, lengths = [], list[int]()
+        for language in ("en", "zh"):
+            for start in range(0, len(pairs), 10_000):
+                texts = [pair.side(language) for pair in pairs[start : start + 10_000]]
+                encoded = vocabulary.encode(texts, language)
+                chunks.append(np.fromiter(chain.from_iterable(encoded), np.int32))
+                lengths += map(len, encoded)
+        self.lengths = np.array(lengths, np.int64)  # of each English, then each Chinese sentence
+        self.starts = self.lengths.cumsum() - self.lengths
+        usable = np.flatnonzero(self.lengths.reshape(2, -1).max(0) <= MAX_TOKENS)
+        self.tokens = np.concatenate(chunks)
+        self.too_long = len(pairs) - len(usable)
+        # An example is a source sentence, a target sentence, and the tag of the target's language.
+        sentences = {"en": usable, "zh": usable + len(pairs)}
+        self.sources = np.concatenate([sentences[direction.source] for direction in directions])
+        self.targets = np.concatenate([sentences[direction.target] for direction in directions])
+        self.tags = np.repeat([TAGS[direction.target] for direction in directions], len(usable))
+
+    def __len__(self) -> int:
+        return len(self.sources)
+
+    def count_tokens(self, examples: np.ndarray | slice = slice(None)) -> int:
+        """How many tokens there are to predict, each <eos> included."""
+        return int((self.lengths[self.targets[examples]] + 1).sum())
+
+    def epoch(self, seed: Sequence[int], tokens: int, sentences: int = 0) -> list[np.ndarray]:
+        """Deal out every example once, in batches of `sentences`, or else of `tokens` a side."""
+        rng = np.random.default_rng(seed)
+        order = rng.permutation(len(self))
+        if sentences:
+            return np.split(order, range(sentences, len(order), sentences))
+        widths = round_up(1 + np.maximum(self.lengths[self.sources], self.lengths[self.targets]))
+        batches = [order[each] for each in batches_by_length(widths[order], tokens)]
+        return [batches[i] for i in rng.permutation(len(batches))]
+
+    def padded(self, sentences: np.ndarray, ends: np.ndarray | int) -> np.ndarray:
+        """One row for each sentence: its tokens, then its end mark, then padding."""
+        lengths = self.lengths[sentences]
+        columns = np.arange(round_up(lengths + 1).max())
+        rows = self.tokens.take(self.starts[sentences, None] + columns, mode="clip")
+        rows = np.where(columns < lengths[:, None], rows, PAD).astype(np.int64)
+        rows[np.arange(len(rows)), lengths] = ends
+        return rows
+
+    def batch(self, examples: np.ndarray, device: torch.device) -> Batch:
+        def send(array: np.ndarray) -> Tensor:
+            tensor = torch.from_numpy(array)
+            if device.type == "cuda":  # from pinned memory, the copy overlaps the last step
+                return tensor.pin_memory().to(device, non_blocking=True)
+            return tensor
+
+        examples = examples[np.argsort(-self.lengths[self.sources[examples]], kind="stable")]
+        source = self.padded(self.sources[examples], self.tags[examples])
+        labels = self.padded(self.targets[examples], EOS)
+        target = np.insert(labels[:, :-1], 0, BOS, axis=1)  # the labels, shifted right
+        # The places that have a label come first; a little padding after them rounds the count.
+        count = np.count_nonzero(labels != PAD)
+        positions = np.argsort(labels == PAD, axis=None, kind="stable")[: count + -count % 64]
+        lengths = torch.from_numpy((source != PAD).sum(1))
+        return Batch(
+            send(source), lengths, send(target), send(positions), send(labels.flat[positions])
+        )

@@ -1,0 +1,53 @@
+"""Cleaning a corpus's pairs of stage directions, and telling which are no translations."""
+
+import re
+from collections.abc import Iterator
+
+from enzh.text.languages import ENGLISH_WORD, Pair, count_han, language_of
+from enzh.text.normalize import PAUSE, is_segmented, normalize
+
+BRACKETS = re.compile(r"[(（\[【]([^()（）\[\]【】]{1,40})[)）\]】](?: ?[:：])?")
+# Brackets hold a stage direction if they name an event, and otherwise only who, how or when.
+EVENT = re.compile(
+    "鼓掌|掌声|拍手|喝彩|欢呼|笑|音乐|乐声|歌声|唱歌|演唱|口哨|叹气|叹息|尖叫|视频|音频|录音|录像|影片"
+    r"|\b(?:applau[sd]\w*|laugh\w*|music|cheer\w*|clap\w*|sing(?:s|ing)|sighs?|whistl\w*|gasps?"
+    r"|video|audio|recording)\b"
+)
+MANNER = re.compile(
+    "观众|听众|众人|大家|全场|现场|台下|热烈|起立|持续|背景|一片|雷动|不断|响起|开始|结束|停止|播放"
+    r"|[众们声大哄堂吹的和与及]|\b(?:audience|crowd|and|ends?|starts?|stops?|continues|loud)\b|\W"
+)
+
+
+def drop_if_stage_direction(brackets: re.Match[str]) -> str:
+    rest, events = EVENT.subn("", brackets[1].lower())
+    return " " if events and not MANNER.sub("", rest) else brackets[0]
+
+
+def clean(text: str, language: str) -> str:
+    """Normalise corpus text and remove its stage directions, such as (Applause) and （掌声）."""
+    text = normalize(text, language)
+    while (shorter := BRACKETS.sub(drop_if_stage_direction, text)) != text:
+        text = normalize(shorter, language)
+    return text
+
+
+def clean_pairs(pairs: list[Pair]) -> Iterator[Pair]:
+    """A pair that is too long stays as it is, for the caller to drop or refuse."""
+    # A line of two words is too short to tell, so ask of the whole file as well.
+    sample = pairs[:: len(pairs) // 1000 + 1]
+    segmented = is_segmented("\n".join(pair.zh for pair in sample if not pair.is_too_long()))
+    for pair in pairs:
+        if not pair.is_too_long():
+            chinese = clean(pair.zh, "zh")
+            pair = Pair(clean(pair.en, "en"), PAUSE.sub("", chinese) if segmented else chinese)
+        yield pair
+
+
+def is_mismatched(pair: Pair) -> bool:
+    """A word takes about 1.6 characters. Only pairs far from that, or in one language, fail."""
+    words, han = len(ENGLISH_WORD.findall(pair.en)), count_han(pair.zh)
+    if not words or not han or language_of(pair.en) == "zh":
+        return True
+    characters = han + len(ENGLISH_WORD.findall(pair.zh))
+    return characters > 4 * words + 8 or words > 2 * characters + 5

@@ -1,0 +1,20 @@
+"""Reading a glossary's file."""
+
+from pathlib import Path
+
+from enzh.data.tables import read_table
+from enzh.errors import UserError
+from enzh.text.glossary import Glossary
+
+
+def read_glossary(path: Path, encoding: str = "utf-8") -> Glossary:
+    terms = read_table(path, encoding)
+    if not terms:
+        raise UserError(
+            f"{path} holds no terms; give English<TAB>Chinese lines, "
+            "under a first row that heads them 'english' and 'chinese'"
+        )
+    try:
+        return Glossary(terms)
+    except UserError as error:
+        raise UserError(f"{path}: {error}") from None

@@ -1,0 +1,98 @@
+"""Batched beam search over tokens, for any network or an ensemble of them."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from enzh.model import Network
+from enzh.text.vocabulary import BOS, EOS
+
+
+class Hypothesis(NamedTuple):
+    tokens: list[int]  # without the <eos>
+    log_probability: float  # with it
+
+    def score(self, length_penalty: float) -> float:
+        """Each token lowers the probability, so raw probabilities would favour short output."""
+        return self.log_probability / (len(self.tokens) + 1) ** length_penalty
+
+
+# Sets to -inf the log probabilities (N, V) of what may not follow the tokens (N, length).
+# Its last argument is each row's sentence, (N,).
+Constraint = Callable[[Tensor, Tensor, Tensor], None]
+
+
+def mix(logits: list[Tensor]) -> Tensor:
+    """An ensemble's log probabilities: the log of the mean of its networks' probabilities."""
+    if len(logits) == 1:
+        return logits[0].log_softmax(-1)
+    return torch.stack(logits).softmax(-1).mean(0).log()
+
+
+@torch.inference_mode()
+def beam_search(
+    networks: Sequence[Network],
+    source: Tensor,
+    max_lengths: list[int],
+    beam_size: int,
+    constraints: Sequence[Constraint] = (),
+    count: Callable[[int, list[Hypothesis]], int] = lambda sentence, finished: len(finished),
+) -> list[list[Hypothesis]]:
+    """Return each sentence's finished hypotheses, unranked.
+
+    A sentence leaves the batch once no open hypothesis is likelier per token than its best
+    finished one, and `beam_size` have finished. A caller may `count` some of them as one.
+    """
+    device = source.device
+    states = [network.encode(source) for network in networks]
+    finished: list[list[Hypothesis]] = [[] for _ in source]
+    sentences = torch.arange(len(source), device=device)  # the B still in the batch
+    limits = torch.tensor(max_lengths, device=device)[:, None]
+    tokens = torch.full((len(source), 1), BOS, device=device)  # (B * K, length); K starts at 1
+    totals = torch.zeros(len(source), 1, device=device)  # (B, K) log probabilities
+
+    def goes_on(sentence: int, best_open: float) -> bool:
+        best = max((each.score(1) for each in finished[sentence]), default=-math.inf)
+        is_done = best_open <= best and count(sentence, finished[sentence]) >= beam_size
+        return length <= max_lengths[sentence] and not is_done
+
+    for length in range(1, max(max_lengths) + 2):
+        steps = zip(networks, states, strict=True)
+        log_probs = mix([network.step(tokens[:, -1], state) for network, state in steps])  # (N, V)
+        width, active = totals.size(1), sentences.tolist()
+        for constrain in constraints:
+            constrain(log_probs, tokens, sentences.repeat_interleave(width))
+        endings = totals + log_probs[:, EOS].view_as(totals)  # (B, K)
+        log_probs[:, EOS] = -math.inf
+
+        # The K best continuations of a sentence are among the K best of each of its hypotheses.
+        choices = min(beam_size, log_probs.size(1))
+        gains, words = log_probs.topk(choices)  # (B * K, choices)
+        candidates = (totals.view(-1, 1) + gains).view(len(active), -1)  # (B, K * choices)
+        totals, picks = candidates.topk(min(beam_size, candidates.size(1)))
+        words = words.view(len(active), -1).gather(1, picks)
+        parents = picks // choices + width * torch.arange(len(active), device=device)[:, None]
+
+        # A hypothesis ends if its <eos> would have earned a place in the beam, or it has to.
+        ends = ((endings >= totals[:, -1:]) | (length > limits[sentences])) & endings.isfinite()
+        rows = ends.flatten().nonzero()[:, 0]
+        ended = map(Hypothesis, tokens[rows, 1:].tolist(), endings[ends].tolist())
+        for row, hypothesis in zip(rows.tolist(), ended, strict=True):
+            finished[active[row // width]].append(hypothesis)
+
+        staying = list(map(goes_on, active, (totals[:, 0] / length).tolist()))
+        if not any(staying):
+            break
+        kept = None
+        if not all(staying):
+            kept = torch.tensor(staying, device=device).nonzero()[:, 0]
+            sentences, totals, words, parents = (
+                x[kept] for x in (sentences, totals, words, parents)
+            )
+        for state in states:
+            state.reorder(parents.flatten(), kept)
+        tokens = torch.cat([tokens[parents.flatten()], words.view(-1, 1)], dim=1)
+    return finished

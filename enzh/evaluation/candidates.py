@@ -1,0 +1,115 @@
+"""What --do_test scores: a model's translations of the test set, or any system's in a file."""
+
+import math
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import torch
+import torch.nn.functional as F
+from tqdm import tqdm
+
+from enzh.data.batches import MAX_TOKENS, Examples
+from enzh.data.cleaning import clean
+from enzh.decoding.search import mix
+from enzh.decoding.translator import CHUNK_LINES, Translator
+from enzh.errors import notify
+from enzh.evaluation.metrics import score
+from enzh.evaluation.testset import Testset
+from enzh.files import write_text
+from enzh.model import PAD
+from enzh.runs import PRETRAINED
+from enzh.text.languages import Direction, Pair, language_of
+
+
+@dataclass
+class Output:
+    """One system's translations in one direction."""
+
+    candidate: "Candidate"
+    translations: list[str]
+    scores: dict[str, Any]
+
+
+@dataclass
+class TextFile:
+    paths: list[Path]
+    lines: list[str]
+    directions: list[Direction]
+
+    @classmethod
+    def read(cls, path: Path, test: Testset, encoding: str, direction: Direction | None) -> Self:
+        lines = test.read_translations(path, encoding)
+        is_chinese = language_of(" ".join(lines[:1000])) == "zh"
+        return cls(
+            [path], lines, [direction or (Direction.EN_ZH if is_chinese else Direction.ZH_EN)]
+        )
+
+    def run(self, test: Testset, direction: Direction) -> Output:
+        translations = [
+            clean(line, direction.target) for line in self.lines
+        ]  # as the references were
+        scores = score(translations, test.side(direction.target), direction.target)
+        return Output(self, translations, scores | {"perplexity": None})
+
+
+@dataclass
+class Models:
+    paths: list[Path]
+    translator: Translator
+    beam_size: int
+
+    @property
+    def directions(self) -> list[Direction]:
+        return list(self.translator.decodings)
+
+    def run(self, test: Testset, direction: Direction) -> Output:
+        texts, translations = test.side(direction.source), []
+        with tqdm(total=len(texts), unit=" lines", disable=None, leave=False) as bar:
+            for start in range(0, len(texts), CHUNK_LINES):
+                chunk = texts[start : start + CHUNK_LINES]
+                translations += self.translator.translate(
+                    chunk, direction, beam_size=self.beam_size
+                )
+                bar.update(len(chunk))
+        scores = score(translations, test.side(direction.target), direction.target)
+        scores["perplexity"] = perplexity(self.translator, test.pairs, direction)
+        return Output(self, translations, scores)
+
+    def save(self, translations: list[str], label: str, keep: list[Path]) -> None:
+        """Beside the checkpoint, unless that lies in the package, and over no file to `keep`."""
+        path = next((path for path in self.paths if path.resolve() != PRETRAINED), None)
+        if path is None:
+            return
+        saved = path.with_name(f"{'ensemble' if len(self.paths) > 1 else path.stem}.{label}.txt")
+        if saved.exists() and any(map(saved.samefile, keep)):
+            return notify(f"Translations were not saved: {saved} is the baseline")
+        try:
+            write_text(saved, "".join(f"{line}\n" for line in translations))
+            notify(f"Translations are in {saved}")
+        except OSError as error:  # a teacher's model may lie in a read-only folder
+            notify(f"Translations were not saved: {saved}: {error.strerror}")
+
+
+Candidate = TextFile | Models
+
+
+def is_model(name: str) -> bool:
+    path = Path(name)
+    return name == "pretrained" or path.is_dir() or path.suffix == ".pt" or zipfile.is_zipfile(path)
+
+
+@torch.inference_mode()
+def perplexity(translator: Translator, pairs: list[Pair], direction: Direction) -> float | None:
+    """e to the mean loss of the references' tokens and <eos>, with no label smoothing."""
+    examples = Examples(pairs, translator.vocabulary, [direction])
+    if not len(examples):
+        return None
+    loss = 0.0
+    for indices in examples.epoch([0], tokens=4 * MAX_TOKENS):
+        batch = examples.batch(indices, translator.device)
+        inputs = batch.source, batch.target, batch.lengths, batch.positions
+        log_probs = mix([network(*inputs).float() for network in translator.networks])
+        loss += F.nll_loss(log_probs, batch.labels, ignore_index=PAD, reduction="sum").item()
+    return round(math.exp(min(loss / examples.count_tokens(), 100)), 2)

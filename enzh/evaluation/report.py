@@ -1,0 +1,145 @@
+"""--report: one HTML page that explains a result. It loads nothing and runs no script."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from html import escape
+
+from sacrebleu.metrics import CHRF
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from enzh.decoding.constraints import most_repeats
+from enzh.evaluation.candidates import Models, Output
+from enzh.evaluation.charts import Curves, line_chart
+from enzh.evaluation.evaluate import Result, verdict
+from enzh.evaluation.metrics import METRICS, bleu_metric, units
+
+EXAMPLES = 8
+LENGTHS = [(1, 5), (6, 10), (11, 15), (16, 25), (26, 40), (41, None)]
+UNKNOWN = re.compile("<unk>|⁇|<0x..>")  # the last is a byte of a character that has no token
+STYLE = """
+body { font: 16px/1.5 system-ui, sans-serif; max-width: 64rem; margin: 2rem auto; padding: 0 1rem }
+table { border-collapse: collapse; margin-bottom: 1rem }
+th, td { border-bottom: 1px solid #ddd; padding: .3rem .7rem; text-align: left }
+td, code { overflow-wrap: anywhere } td:first-child { overflow-wrap: normal }
+h2 { border-top: 2px solid; padding-top: 1rem } svg { width: 30rem; max-width: 100% }
+"""
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    def row(cells: Sequence[object], tag: str) -> str:
+        texts = (f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in cells)
+        return "<tr>" + "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts) + "</tr>\n"
+
+    return f"<table>\n{row(header, 'th')}{''.join(row(cells, 'td') for cells in rows)}</table>"
+
+
+def percent(flags: Sequence[object]) -> str:
+    return f"{sum(map(bool, flags)) / max(1, len(flags)):.2%}"
+
+
+def repetition(texts: list[str]) -> str:
+    return percent([most_repeats(units(text), 3) > 1 for text in texts])
+
+
+def figures(output: Output, result: Result) -> dict[str, object]:
+    scores, unknown = output.scores, "-"
+    if isinstance(output.candidate, Models):
+        vocabulary = output.candidate.translator.vocabulary
+        sources = vocabulary.encode(result.sources, result.direction.source)
+        unknown = percent([UNKNOWN.match(vocabulary.tokens[i]) for ids in sources for i in ids])
+    repeats = f"outputs that repeat three words or characters ({repetition(result.references)}"
+    return {
+        "from": " + ".join(map(str, output.candidate.paths)),
+        "BLEU": scores["bleu"],
+        "its 95% interval": "{:.2f} to {:.2f}".format(*scores["bleu_interval"]),
+        **{name: scores[key] for key, (name, _) in METRICS.items()},
+        "perplexity": scores["perplexity"] or "-",
+        "length against the references": scores["length_ratio"],
+        f"{repeats} of the references)": repetition(output.translations),
+        "source tokens that the vocabulary lacks": unknown,
+        "outputs with an unknown token": percent(list(map(UNKNOWN.search, output.translations))),
+    }
+
+
+def training_curves(outputs: list[Output], direction: str) -> str:
+    """From the TensorBoard events beside each checkpoint."""
+    tags = {"training loss": "train/loss", "valid BLEU": f"valid/bleu/{direction}"}
+    curves: dict[str, Curves] = {title: {} for title in tags}
+    for path in (
+        p for each in outputs if isinstance(each.candidate, Models) for p in each.candidate.paths
+    ):
+        events = EventAccumulator(str(path.parent), {"scalars": 500}).Reload()
+        for title, tag in tags.items():
+            if tag in events.Tags()["scalars"]:
+                points = [(e.step, e.value) for e in events.Scalars(tag) if math.isfinite(e.value)]
+                curves[title][str(path.parent)] = points or [(0, 0)]
+    charts = [line_chart(title, "steps", each) for title, each in curves.items() if each]
+    return "".join(charts) or "<p>None: there is no run folder to read them from.</p>"
+
+
+def bleu_by_length(result: Result, outputs: dict[str, Output]) -> str:
+    lengths, rows = [max(1, len(units(source))) for source in result.sources], []
+    for low, high in LENGTHS:
+        if chosen := [i for i, length in enumerate(lengths) if low <= length <= (high or length)]:
+            metric = bleu_metric([result.references[i] for i in chosen], result.direction.target)
+            parts = ([output.translations[i] for i in chosen] for output in outputs.values())
+            scores = [metric.corpus_score(part, None).score for part in parts]
+            rows.append([f"{low} to {high}" if high else f"{low} or more", len(chosen), *scores])
+    unit = "words" if result.direction == "en-zh" else "characters"
+    return table([f"source {unit}", "sentences", *outputs], rows)
+
+
+def examples(result: Result, outputs: dict[str, Output]) -> dict[str, str]:
+    """By chrF, since one sentence's BLEU is mostly 0. Of equals, the longer shows more."""
+    metric, references = CHRF(), result.references
+    ours, *others = (
+        [
+            metric.sentence_score(a, [b]).score
+            for a, b in zip(o.translations, references, strict=True)
+        ]
+        for o in outputs.values()
+    )
+    columns = [result.sources, references, *(output.translations for output in outputs.values())]
+
+    def top(heading: str, values: list[float], sign: int, only_changed: bool = False) -> str:
+        order = [i for i, value in enumerate(values) if sign * value > 0 or not only_changed]
+        order.sort(key=lambda i: (-sign * values[i], -len(references[i])))
+        rows = ([values[i], *(column[i] for column in columns)] for i in order[:EXAMPLES])
+        return table([heading, "source", "reference", *outputs], rows)
+
+    tables = {"Best sentences": top("chrF", ours, 1), "Worst sentences": top("chrF", ours, -1)}
+    for theirs in others:
+        changes = [a - b for a, b in zip(ours, theirs, strict=True)]
+        tables["Most changed: better than the baseline"] = top("chrF gain", changes, 1, True)
+        tables["Most changed: worse than the baseline"] = top("chrF gain", changes, -1, True)
+    return tables
+
+
+def section(result: Result) -> str:
+    outputs = {"system": result.output} | ({"baseline": result.baseline} if result.baseline else {})
+    columns, scores = [figures(output, result) for output in outputs.values()], result.scores
+    summary = table(["", *outputs], ([name, *(c[name] for c in columns)] for name in columns[0]))
+    if result.baseline:
+        summary += f"<p><b>Difference: {verdict(scores)}</b> (paired bootstrap).</p>"
+    summary += f"<p>BLEU: <code>{escape(scores['signature'])}</code><br>"
+    summary += f"chrF: <code>{escape(scores['chrf_signature'])}</code></p>"
+    parts = {
+        "Toy scores, from the sample corpus" if scores["toy"] else "Scores": summary,
+        "Training curves": training_curves(list(outputs.values()), result.direction),
+        "BLEU by sentence length": bleu_by_length(result, outputs),
+        **examples(result, outputs),
+    }
+    title = f"<h2>{result.direction}, {scores['sentences']:,} sentences</h2>\n"
+    return title + "\n".join(f"<h3>{name}</h3>\n{part}" for name, part in parts.items())
+
+
+def report(results: list[Result], test_name: str) -> str:
+    title = escape(f"enzh: {test_name}")
+    return (
+        '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n'
+        '<meta name="viewport" content="width=device-width">\n'
+        f"<title>{title}</title>\n<style>{STYLE}</style>\n<h1>{title}</h1>\n"
+        + "\n".join(map(section, results))
+        + "\n</html>\n"
+    )

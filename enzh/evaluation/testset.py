@@ -1,0 +1,74 @@
+"""The pairs that --do_test scores, and files of translations of them."""
+
+from dataclasses import dataclass
+from itertools import compress
+from pathlib import Path
+from typing import Self
+
+from enzh import SAMPLE
+from enzh.checkpoint import Run
+from enzh.data.cleaning import clean_pairs
+from enzh.data.corpus import read_sources
+from enzh.data.dataset import Data
+from enzh.data.reading import read_lines
+from enzh.errors import UserError, notify
+from enzh.text.languages import MAX_SIDE_CHARACTERS, Pair
+
+MAX_PAIRS = 50_000  # sacreBLEU's bootstrap takes 50 kB for each
+MAX_LINE_CHARACTERS = 10 * MAX_SIDE_CHARACTERS  # of a translation, which may have looped
+
+
+@dataclass
+class Testset:
+    name: str
+    rows: list[Pair]  # cleaned; one that was only "(Applause)" is left with an empty side
+    toy: bool = False
+
+    def __post_init__(self) -> None:
+        self.pairs = list(filter(all, self.rows))
+        if not self.pairs:
+            raise UserError("there are no test pairs; give --test_file, or --test to preprocess.py")
+        if len(self.pairs) > MAX_PAIRS:
+            raise UserError(
+                f"there are {len(self.pairs):,} test pairs and the limit is {MAX_PAIRS:,}; "
+                "give a part of them as --test_file"
+            )
+
+        if long := next(filter(Pair.is_too_long, self.pairs), None):
+            raise UserError(
+                f"the test pair that starts {long.en[:30]!r} has over {MAX_SIDE_CHARACTERS:,} "
+                "characters on a side; split it into sentences"
+            )
+
+    @classmethod
+    def read(cls, path: Path, encoding: str) -> Self:
+        rows = [row for each in read_sources([path], encoding) for row in clean_pairs(each.pairs)]
+        return cls(path.name.split(".")[0], rows, toy=path.resolve() == SAMPLE.resolve())
+
+    @classmethod
+    def of_data(cls, folder: Path | None, runs: list[Run]) -> Self:
+        """The test split of this folder, or else of the first run that has one."""
+        recorded = [Path(run.data) for run in runs if run.data]
+        if runs and not recorded and not folder:  # the pretrained model
+            return cls.read(SAMPLE, "utf-8")
+        data = Data.open(folder or [*recorded, Path("data")][0])
+        if any(run.data and run.fingerprint != data.fingerprint() for run in runs):
+            notify(f"A model has trained on other data than {data.folder}, perhaps on its test.")
+        return cls("test", data.pairs("test"), data.toy)
+
+    def side(self, language: str) -> list[str]:
+        return [pair.side(language) for pair in self.pairs]
+
+    def read_translations(self, path: Path, encoding: str) -> list[str]:
+        """One line for each row, or for each pair that is scored."""
+        lines = read_lines(path, encoding, MAX_LINE_CHARACTERS)
+        while len(lines) > len(self.rows) and not lines[-1].strip():
+            lines.pop()
+        if len(lines) == len(self.rows):
+            return list(compress(lines, map(all, self.rows)))
+        if len(lines) != len(self.pairs):
+            raise UserError(
+                f"{path} has {len(lines)} lines but the test set has {len(self.rows)}; "
+                "give one translation for each pair, in their order"
+            )
+        return lines

@@ -1,0 +1,1 @@
+"""Text as a network should see it: one spelling, sentences, placeholders and tokens."""

@@ -1,0 +1,44 @@
+"""The two languages: a pair of sentences, a direction, and which of them a text is in."""
+
+import re
+from enum import StrEnum
+from typing import NamedTuple
+
+MAX_SIDE_CHARACTERS = 2000
+HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
+HAN_RUN = re.compile(f"[{HAN}]+")
+WIDE = f"{HAN}\u3001-\u303f\uff01-\uff65“”‘’…"  # needs no space beside it
+ENGLISH_WORD = re.compile(r"[A-Za-z0-9]+(?:'[a-z]+)?")
+
+
+class Pair(NamedTuple):
+    en: str
+    zh: str
+
+    def side(self, language: str) -> str:
+        return self.en if language == "en" else self.zh
+
+    def is_too_long(self) -> bool:
+        return max(map(len, self)) > MAX_SIDE_CHARACTERS
+
+
+class Direction(StrEnum):
+    EN_ZH = "en-zh"
+    ZH_EN = "zh-en"
+
+    def __init__(self, name: str) -> None:
+        self.source, self.target = name.split("-")
+
+
+def directions_of(name: str) -> list[Direction]:
+    return list(Direction) if name == "both" else [Direction(name)]
+
+
+def count_han(text: str) -> int:
+    return sum(map(len, HAN_RUN.findall(text)))
+
+
+def language_of(text: str) -> str:
+    """Chinese text often quotes English words, and seldom the reverse: lean towards Chinese."""
+    han = count_han(text)
+    return "zh" if han and 2 * han >= len(ENGLISH_WORD.findall(text)) else "en"

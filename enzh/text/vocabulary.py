@@ -1,0 +1,150 @@
+"""Text to token ids and back: subwords or whole words, in one table for both languages."""
+
+import io
+import logging
+import random
+import re
+import warnings
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Self
+
+import sentencepiece as spm
+
+from enzh.errors import UserError
+from enzh.text.languages import Pair
+
+# Every table starts with these. <pad> is first, since model.py takes 0 for padding.
+SPECIALS = ["<pad>", "<bos>", "<eos>", "<unk>", "<2en>", "<2zh>"]
+BOS, EOS, UNK = map(SPECIALS.index, ["<bos>", "<eos>", "<unk>"])
+TAGS = {language: SPECIALS.index(f"<2{language}>") for language in ("en", "zh")}  # end a source
+
+
+class Vocabulary(ABC):
+    kind: str
+    file_name: str
+
+    def __init__(self, content: bytes) -> None:
+        self.content = content  # its file, which a checkpoint carries whole
+        self.tokens: list[str] = []
+
+    def __len__(self) -> int:
+        return len(self.tokens)
+
+    @classmethod
+    @abstractmethod
+    def build(cls, pairs: Sequence[Pair], size: int | None = None) -> Self:
+        """Learn at most `size` tokens from training pairs."""
+
+    @abstractmethod
+    def encode(self, texts: list[str], language: str) -> list[list[int]]: ...
+
+    @abstractmethod
+    def decode(self, ids: list[int], language: str) -> str: ...
+
+
+class Subwords(Vocabulary):
+    """Byte-pair encoding. A character that it lacks is spelled in bytes, so nothing is unknown."""
+
+    kind, file_name = "subword", "subwords.model"
+
+    def __init__(self, content: bytes) -> None:
+        super().__init__(content)
+        self.processor = spm.SentencePieceProcessor(model_proto=content)
+        self.tokens = self.processor.id_to_piece(list(range(len(self.processor))))
+
+    @classmethod
+    def build(cls, pairs: Sequence[Pair], size: int | None = None) -> Self:
+        sample = random.Random(0).sample(pairs, min(len(pairs), 100_000))  # more changes little
+        texts = [text for pair in sample for text in pair]
+        needed = len(SPECIALS) + 256 + len(set().union(*texts)) + 1
+        model = io.BytesIO()
+        try:
+            spm.SentencePieceTrainer.train(
+                sentence_iterator=iter(texts),
+                model_writer=model,
+                model_type="bpe",
+                # A small corpus would spend 6,000 pieces on remembering whole sentences.
+                vocab_size=size or max(needed, min(6000, needed + len(pairs) // 2)),
+                hard_vocab_limit=False,
+                byte_fallback=True,
+                split_digits=True,  # a number is easier to copy if it has one spelling
+                normalization_rule_name="identity",  # the default, NFKC, turns ， into ,
+                max_sentence_length=10_000,
+                pad_id=SPECIALS.index("<pad>"),
+                bos_id=BOS,
+                eos_id=EOS,
+                unk_id=UNK,
+                bos_piece=SPECIALS[BOS],
+                eos_piece=SPECIALS[EOS],
+                control_symbols=[SPECIALS[tag] for tag in TAGS.values()],
+                minloglevel=2,
+            )
+        except (RuntimeError, ValueError) as error:
+            if "required_chars" not in str(error):
+                raise
+            raise UserError(
+                f"--vocab_size {size} cannot hold this corpus's characters; give {needed} or more"
+            ) from None
+        return cls(model.getvalue())
+
+    def encode(self, texts: list[str], language: str) -> list[list[int]]:
+        if len(texts) == 1:  # for a list it starts threads, which takes longer than one text
+            return [self.processor.encode(texts[0])]
+        return self.processor.encode(texts)
+
+    def decode(self, ids: list[int], language: str) -> str:
+        return self.processor.decode(ids).replace("\ufffd", "")  # bytes that spell no character
+
+
+@cache
+def chinese_segmenter() -> Callable[[str], list[str]]:
+    with warnings.catch_warnings(action="ignore"):  # it was written for older Pythons
+        import jieba
+    jieba.setLogLevel(logging.CRITICAL)  # it logs a traceback if it cannot write its cache
+    return jieba.lcut
+
+
+def split_words(text: str, language: str) -> list[str]:
+    if language == "zh":
+        return chinese_segmenter()(text)
+    return re.findall(r"\w+(?:(?:['-]|(?<=\d)[.,:](?=\d))\w+)*|\S", text)
+
+
+def join_words(words: list[str], language: str) -> str:
+    if language == "zh":
+        return "".join(words)
+    text = re.sub(r" (?=[.,!?;:%)\]])|(?<=[($\[]) ", "", " ".join(words))
+    return re.sub(r'" (.*?) "', r'"\1"', text)
+
+
+class Words(Vocabulary):
+    """English words and jieba's Chinese words. Any other word is <unk>."""
+
+    kind, file_name = "word", "words.txt"
+
+    def __init__(self, content: bytes) -> None:
+        super().__init__(content)
+        self.tokens = content.decode().removesuffix("\n").split("\n")
+        self.ids = {word: i for i, word in enumerate(self.tokens)}
+
+    @classmethod
+    def build(cls, pairs: Sequence[Pair], size: int | None = None) -> Self:
+        counts: Counter[str] = Counter()
+        for pair in pairs:
+            counts.update(split_words(pair.en, "en") + split_words(pair.zh, "zh"))
+        # Words seen once stay out, so that training meets <unk>; a toy corpus needs them all.
+        least = 2 if len(pairs) > 1000 else 1
+        words = SPECIALS + [word for word, count in counts.most_common() if count >= least]
+        return cls("".join(f"{word}\n" for word in words[: size or 30_000]).encode())
+
+    def encode(self, texts: list[str], language: str) -> list[list[int]]:
+        return [[self.ids.get(w, UNK) for w in split_words(text, language)] for text in texts]
+
+    def decode(self, ids: list[int], language: str) -> str:
+        return join_words([self.tokens[i] for i in ids], language)
+
+
+TOKENIZERS: dict[str, type[Vocabulary]] = {"subword": Subwords, "word": Words}

@@ -1,0 +1,43 @@
+"""How much of a run's minutes, epochs or steps is spent."""
+
+import time
+from dataclasses import dataclass
+
+from enzh.training.settings import Settings
+
+MAX_LAP_SECONDS = 60  # a step that seems longer was asleep, and should not spend the budget
+
+
+@dataclass
+class Position:
+    """How far a run has come."""
+
+    step: int = 0
+    tokens: int = 0
+    seconds: float = 0.0
+    closing_seconds: float = 0.0  # what the last validation took
+    best_bleu: float = -1.0
+    stale: int = 0  # validations since the best
+
+
+class Budget:
+    def __init__(self, settings: Settings, epoch_steps: int, position: Position) -> None:
+        self.settings, self.position, self.clock = settings, position, time.monotonic()
+        self.steps = settings.steps or settings.epochs * epoch_steps
+
+    def lap(self) -> float:
+        """Add the seconds since the last lap to the run's, and return them."""
+        before, self.clock = self.clock, time.monotonic()
+        seconds = min(self.clock - before, MAX_LAP_SECONDS)
+        self.position.seconds += seconds
+        return seconds
+
+    def progress(self) -> float:
+        """The share that is spent. Of minutes, the last are kept for validating and saving."""
+        at, seconds = self.position, 60 * self.settings.minutes
+        return min(
+            1, (at.seconds + at.closing_seconds) / seconds if seconds else at.step / self.steps
+        )
+
+    def is_out_of_patience(self) -> bool:
+        return 0 < self.settings.patience <= self.position.stale

@@ -1,0 +1,60 @@
+"""Training in several processes under torchrun. Rank 0 alone keeps the clock, and writes."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+import numpy as np
+import torch
+import torch.distributed as dist
+from torch import Tensor
+
+from enzh.training.loop import Trainer
+
+T = TypeVar("T")
+
+
+def rank() -> int:
+    return int(os.environ.get("RANK", 0))
+
+
+def world_size() -> int:
+    return int(os.environ.get("WORLD_SIZE", 1))
+
+
+def broadcast(value: T) -> T:
+    """Return rank 0's value. It travels by CPU, so no GPU is made to wait."""
+    box = [value]
+    if world_size() > 1:
+        dist.broadcast_object_list(box, device=torch.device("cpu"))
+    return box[0]
+
+
+@contextmanager
+def process_group(device: torch.device) -> Iterator[None]:
+    if world_size() > 1:
+        if device.type == "cuda":
+            torch.cuda.set_device(device)
+        dist.init_process_group("cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo")
+    try:
+        yield
+    finally:
+        if world_size() > 1:
+            dist.destroy_process_group()
+
+
+class DistributedTrainer(Trainer):
+    """From equal weights, each process takes a share of a batch, and they sum the gradients."""
+
+    def backward(self, batch: np.ndarray, tokens: int, seed: tuple[int, ...]) -> Tensor:
+        loss = super().backward(batch[rank() :: world_size()], tokens, (*seed, rank()))
+        weights = [each for each in self.network.parameters() if each.requires_grad]
+        parts = [torch.zeros_like(each) if each.grad is None else each.grad for each in weights]
+        flat = torch.cat([part.flatten() for part in [*parts, loss]])  # one message is the fastest
+        dist.all_reduce(flat)
+        for each, gradient in zip(
+            weights, flat[:-1].split([w.numel() for w in weights]), strict=True
+        ):
+            each.grad = gradient.view_as(each)
+        return flat[-1].clone()

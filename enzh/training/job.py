@@ -1,0 +1,146 @@
+"""The three ways a run starts: from random weights, from another model's, or where it stopped."""
+
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from enzh.checkpoint import Checkpoint, Decoding, probe
+from enzh.data.batches import MAX_TOKENS, Examples
+from enzh.data.dataset import Data
+from enzh.errors import UserError
+from enzh.model import Config, build_network
+from enzh.text.languages import Pair, directions_of
+from enzh.text.placeholders import teach_placeholders
+from enzh.text.truecase import Truecaser
+from enzh.text.vocabulary import TOKENIZERS, Vocabulary
+from enzh.training.defaults import choose_settings, expected_speed
+from enzh.training.distributed import world_size
+from enzh.training.record import as_flags, describe_run
+from enzh.training.settings import BUDGETS, DEFAULTS, NETWORK_OPTIONS, override
+
+MAX_WEIGHTS = 10**9
+
+
+@dataclass
+class Job:
+    """A run that is ready for its next step."""
+
+    checkpoint: Checkpoint
+    data: Data
+    examples: Examples
+    ignored: set[str]  # the settings that its network has no use for
+
+    def __str__(self) -> str:
+        size = sum(weights.numel() for weights in self.checkpoint.network.parameters())
+        examples = f"{len(self.examples):,} examples ({self.examples.too_long} too long)"
+        return (
+            f"{examples}, {size:,} weights\n{as_flags(self.checkpoint.run.settings, self.ignored)}"
+        )
+
+
+def new_job(
+    data: Data, given: dict[str, Any], origin: Path | None, device: torch.device, dtype: torch.dtype
+) -> Job:
+    """With an `origin`, the run keeps that model's vocabulary, shape and weights."""
+    pairs, parent = data.pairs("train"), Checkpoint.load(origin) if origin else None
+    if parent:
+        vocabulary = parent.vocabulary
+        shape = {name: getattr(parent.network.config, name) for name in NETWORK_OPTIONS}
+        del shape["dropout"]
+        refuse_changes(given, shape | {"tokenizer": vocabulary.kind}, "the --init_from model")
+        direction = "both" if len(parent.directions) > 1 else str(parent.directions[0])
+        given = shape | {"direction": direction} | given
+    elif given.get("tokenizer", data.tokenizer) == data.tokenizer:
+        vocabulary = data.vocabulary()
+    else:
+        vocabulary = TOKENIZERS[given["tokenizer"]].build(pairs)
+
+    given = given | {"tokenizer": vocabulary.kind}
+    examples = examples_of(pairs, vocabulary, DEFAULTS | given)
+    speed = expected_speed(device, dtype) * world_size()
+    settings = choose_settings(given, examples.count_tokens(), len(examples), speed, bool(parent))
+    config = checked_config(settings, len(vocabulary))
+    ignored = ignored_fields(config)
+    torch.manual_seed(settings["seed"])
+    network = build_network(config)
+    truecaser = Truecaser.build(pair.en for pair in dict.fromkeys(pairs))
+    if parent:
+        network.load_state_dict(parent.network.state_dict())
+        truecaser = Truecaser([*parent.truecaser.forms, *truecaser.forms])
+    run = describe_run(settings, ignored, data, origin, device, dtype)
+    decodings = dict.fromkeys(directions_of(settings["direction"]), Decoding())
+    return Job(Checkpoint(network, vocabulary, decodings, truecaser, run), data, examples, ignored)
+
+
+def resumed_job(folder: Path, data_folder: Path | None, given: dict[str, Any]) -> Job:
+    """The same run, on the same pairs. Only when it ends, and the memory it takes, may change."""
+    last = Checkpoint.load(folder / "last.pt")
+    if not (last.training and last.run.data):
+        raise UserError("this last.pt holds a model but no run; give it to --init_from")
+    data = Data.open(data_folder or Path(last.run.data))
+    if data.fingerprint() != last.run.fingerprint:
+        raise UserError(
+            f"{data.folder} holds other pairs than the run began with; "
+            "to train on these, start a new run with --init_from"
+        )
+    saved = DEFAULTS | asdict(last.network.config) | last.run.settings
+    del saved["vocab_size"]
+    free, command = (*BUDGETS, "patience", "accumulate"), last.run.command
+    refuse_changes(given, {name: saved[name] for name in saved if name not in free}, "the run")
+    if changes := {name: value for name, value in given.items() if value != saved[name]}:
+        command += f" && python translate.py --do_train --resume {as_flags(changes)}"
+    settings = DEFAULTS | override(saved, given)
+    run = replace(last.run, settings=settings, data=str(data.folder.resolve()), command=command)
+    examples = examples_of(data.pairs("train"), last.vocabulary, settings)
+    return Job(replace(last, run=run), data, examples, ignored_fields(last.network.config))
+
+
+def refuse_changes(given: dict[str, Any], fixed: dict[str, Any], reason: str) -> None:
+    for name, value in fixed.items():
+        if given.get(name, value) != value:
+            raise UserError(f"{reason} has --{name} {value}, not {given[name]}; leave the flag out")
+
+
+def examples_of(pairs: list[Pair], vocabulary: Vocabulary, settings: dict[str, Any]) -> Examples:
+    """A word model needs no placeholders: to it they are unknown words, which it copies anyway."""
+    if vocabulary.kind == "subword" and not settings["plain"]:
+        pairs = teach_placeholders(pairs)
+    examples = Examples(pairs, vocabulary, directions_of(settings["direction"]))
+    if not len(examples):
+        raise UserError(f"no training pair has at most {MAX_TOKENS} tokens; split the lines")
+    return examples
+
+
+def checked_config(settings: dict[str, Any], vocab_size: int) -> Config:
+    for name, option in NETWORK_OPTIONS.items():
+        if not option.allows(settings[name]):  # a mistyped default, which no flag has checked
+            raise UserError(f"{name} {settings[name]!r} is none of {option.choices}")
+    config = Config(vocab_size, **{name: settings[name] for name in NETWORK_OPTIONS})
+    multiple = 2 * config.heads  # each head gets as many sines as cosines
+    if config.arch == "transformer" and config.width % multiple:
+        raise UserError(f"--width must be a multiple of {multiple}, twice --heads")
+    layers, tables = (
+        config.encoder_layers + config.decoder_layers,
+        1 + 2 * (config.embeddings != "tied"),
+    )
+    rows = tables * vocab_size + layers * (8 * config.width + 2 * config.feed_forward)
+    if rows * config.width > MAX_WEIGHTS:
+        raise UserError(f"the limit is about {MAX_WEIGHTS:,} weights; lower --width or the layers")
+    return config
+
+
+def ignored_fields(config: Config) -> set[str]:
+    """Build and run the network, and see what it never reads. So model.py need not declare it."""
+    unread = set(NETWORK_OPTIONS)
+
+    class Watched(Config):
+        def __getattribute__(self, name: str) -> Any:
+            unread.discard(name)
+            return super().__getattribute__(name)
+
+    network = build_network(Watched(**asdict(config)))
+    probe(network.train())
+    probe(network.eval())
+    return unread

@@ -1,0 +1,71 @@
+"""What a run shows as it trains: a progress bar, train.log and TensorBoard's events."""
+
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import torch
+from tensorboard.compat.proto.event_pb2 import Event, SessionLog
+from tensorboard.summary.writer.record_writer import RecordWriter
+from torch import Tensor
+from torch.utils.tensorboard import summary
+from tqdm import tqdm
+
+from enzh.training.budget import Position
+from enzh.training.loop import Update
+from enzh.training.validation import Fit
+
+REPORT_STEPS = 20  # not every step: reading a loss waits for a GPU
+
+
+class Log:
+    def __init__(self, folder: Path, step: int, tokens: int) -> None:
+        self.losses: list[Tensor] = []  # since the last report, which was at this count and time:
+        self.tokens, self.time = tokens, time.perf_counter()
+        self.file = (folder / "train.log").open("a", encoding="utf-8", errors="backslashreplace")
+        # Not SummaryWriter, whose thread would answer a full disk with a traceback.
+        name = f"events.out.tfevents.{time.time():.6f}"
+        self.events = RecordWriter((folder / name).open("wb", buffering=0))
+        self.event(0, file_version="brain.Event:2")
+        # Figures from after the last checkpoint of a killed run are replaced, not doubled.
+        self.event(step + 1, session_log=SessionLog(status=SessionLog.START))
+        layout = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
+        self.bar = tqdm(total=1.0, bar_format=layout, disable=None, leave=False)
+
+    def event(self, step: int, **content: Any) -> None:
+        self.events.write(Event(wall_time=time.time(), step=step, **content).SerializeToString())
+
+    def say(self, line: str) -> None:
+        self.bar.write(line, file=sys.stderr)
+        print(line, file=self.file, flush=True)
+
+    def step(self, step: int, tokens: int, update: Update, progress: float) -> None:
+        self.bar.update(progress - self.bar.n)
+        self.losses.append(update.loss)
+        if len(self.losses) < REPORT_STEPS and progress < 1:
+            return
+        mean, now = torch.stack(self.losses).mean().item(), time.perf_counter()
+        speed = (tokens - self.tokens) / (now - self.time)
+        self.losses, self.tokens, self.time = [], tokens, now
+        figures = {"loss": mean, "learning_rate": update.learning_rate, "tokens_per_second": speed}
+        for name, value in figures.items():
+            self.event(step, summary=summary.scalar(f"train/{name}", value))
+        line = f"step {step}, epoch {update.epoch + 1}, loss {mean:.3f}, {speed:,.0f} tokens/s"
+        self.bar.set_postfix_str(line)
+        print(line, file=self.file, flush=True)
+
+    def validation(self, at: Position, direction: str, fit: Fit, sources: list[str]) -> None:
+        self.event(at.step, summary=summary.scalar(f"valid/bleu/{direction}", fit.bleu))
+        # Indented, so that TensorBoard's Markdown shows the text as it is.
+        samples = (f"    {a} -> {b}" for a, b in zip(sources[:3], fit.translations, strict=False))
+        self.event(at.step, summary=summary.text(f"valid/samples/{direction}", "\n".join(samples)))
+        self.say(
+            f"step {at.step}, {at.seconds:.0f} s: {direction} valid BLEU {fit.bleu:.2f} "
+            "(length penalty {}, segments of {})".format(*fit.decoding)
+        )
+
+    def close(self) -> None:
+        self.bar.close()
+        self.events.close()
+        self.file.close()

@@ -1,0 +1,47 @@
+"""The training loss."""
+
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from enzh.model import PAD
+
+
+def plain_cross_entropy(logits: Tensor, labels: Tensor, smoothing: float) -> Tensor:
+    """The loss of logits (P, V) against labels (P,), summed over all that are no padding."""
+    return F.cross_entropy(
+        logits, labels, ignore_index=PAD, label_smoothing=smoothing, reduction="sum"
+    )
+
+
+class FastCrossEntropy(torch.autograd.Function):
+    """The same loss, in about half the time.
+
+    Logits are a step's largest tensor, and autograd would fill several more of that size in
+    float32. By hand the gradient takes one: the predicted distribution minus the wanted one.
+    """
+
+    @staticmethod
+    def forward(ctx: Any, logits: Tensor, labels: Tensor, smoothing: float) -> Tensor:
+        # Indexing and `sum`, since in bf16 `scatter_` and `mean` copy everything to float32 first.
+        rows, share = torch.arange(len(labels), device=labels.device), smoothing / logits.size(-1)
+        predicted = logits.softmax(-1)  # (P, V)
+        right = predicted[rows, labels].float()
+        # The wanted distribution gives `smoothing` to all tokens evenly, and the rest to the label.
+        margin = smoothing * logits[rows, labels].float() - share * logits.sum(-1).float()
+        loss = margin - right.clamp(min=1e-30).log()
+        predicted[rows, labels] = (right - (1 - smoothing)).to(predicted.dtype)
+        ctx.gradient = predicted.sub_(share)
+        ctx.counts = labels != PAD
+        return (loss * ctx.counts).sum()
+
+    @staticmethod
+    def backward(ctx: Any, scale: Tensor) -> tuple[Tensor, None, None]:
+        gradient, ctx.gradient = ctx.gradient, None
+        return gradient.mul_((scale * ctx.counts[:, None]).to(gradient.dtype)), None, None
+
+
+# What the loop calls. To try another loss, edit plain_cross_entropy and name it here.
+cross_entropy = FastCrossEntropy.apply

@@ -1,0 +1,79 @@
+"""How a run describes itself: run.json, commands that repeat or continue it, and its model.py."""
+
+import json
+import platform
+import shlex
+import sys
+from collections.abc import Collection
+from dataclasses import asdict
+from importlib import metadata
+from itertools import count
+from pathlib import Path
+from subprocess import list2cmdline
+from typing import Any
+
+import torch
+
+from enzh import __version__, model
+from enzh.checkpoint import Run
+from enzh.data.dataset import Data
+from enzh.device import PRECISION_NAMES
+from enzh.files import write_text
+from enzh.training.settings import BUDGETS
+
+FORMAT = 1
+LIBRARIES = ["torch", "numpy", "sentencepiece", "jieba", "opencc", "sacrebleu"]
+MODEL_PY = Path(model.__file__).read_text("utf-8")  # now, since it may be edited during the run
+
+
+def quote(word: object) -> str:
+    """For this system's shell."""
+    return list2cmdline([str(word)]) if sys.platform == "win32" else shlex.quote(str(word))
+
+
+def as_flags(settings: dict[str, Any], ignored: Collection[str] = ()) -> str:
+    return " ".join(
+        f"--{name}" if value is True else f"--{name} {quote(value)}"
+        for name, value in settings.items()
+        if name not in ignored and value is not None and (value or name not in (*BUDGETS, "plain"))
+    )
+
+
+def describe_run(
+    settings: dict[str, Any],
+    ignored: set[str],
+    data: Data,
+    origin: Path | None,
+    device: torch.device,
+    dtype: torch.dtype,
+) -> Run:
+    folder = str(data.folder.resolve())
+    flags = {"data": folder, "init_from": origin and origin.resolve(), **settings}
+    flags |= {"device": device.type, "precision": PRECISION_NAMES.get(dtype, "auto")}
+    command = f"python translate.py --do_train {as_flags(flags, ignored)}"
+    versions = {"enzh": __version__, "python": platform.python_version()}
+    versions |= {name: metadata.version(name) for name in LIBRARIES}
+    machine = platform.platform(), torch.get_num_threads()
+    return Run(settings, folder, data.fingerprint(), data.toy, command, versions, *machine)
+
+
+def resume_command(folder: Path, device: str, precision: str) -> str:
+    program = f"python {quote(sys.argv[0])}" if sys.argv[0].endswith(".py") else "enzh-translate"
+    chosen = {"device": device, "precision": precision}
+    flags = {"run": folder} | {name: value for name, value in chosen.items() if value != "auto"}
+    return f"{program} --do_train --resume {as_flags(flags)}"
+
+
+def write_record(folder: Path, run: Run) -> None:
+    record = {"format": FORMAT, **asdict(run)}
+    write_text(folder / "run.json", json.dumps(record, indent=2, ensure_ascii=False) + "\n")
+
+
+def keep_model_py(folder: Path) -> None:
+    """A copy to read. None is replaced: a run that is resumed after an edit gains model.2.py."""
+    for number in count(1):
+        copy = folder / ("model.py" if number == 1 else f"model.{number}.py")
+        if not copy.exists():
+            return write_text(copy, MODEL_PY)
+        if copy.read_text("utf-8", errors="replace") == MODEL_PY:
+            return

@@ -1,0 +1,62 @@
+"""Validating during a run: how often, on which pairs, and the decoding that scores best on them."""
+
+import math
+from itertools import chain
+from typing import NamedTuple
+
+from enzh.checkpoint import Decoding
+from enzh.decoding.translator import Hypotheses, Translator, rank
+from enzh.evaluation.metrics import bleu_metric
+from enzh.text.languages import Direction, Pair
+from enzh.text.segments import Segment
+from enzh.training.settings import Settings
+
+VALID_PAIRS = 500
+VALID_CHARACTERS = 40_000  # of English, for each minute of the budget
+LENGTH_PENALTIES = (1.0, 1.3, 0.7, 1.6, 2.0)  # on a tie, the first
+SEGMENT_TOKENS = (
+    25,
+    50,
+    100,
+    200,
+)  # the better a model, the longer the sentences it can take whole
+
+
+def validation_count(settings: Settings) -> int:
+    """Validating takes time from training, so a short run does it only twice."""
+    if settings.minutes:
+        return min(10, 2 + int(settings.minutes / 4))
+    return min(20, settings.epochs or 1 + settings.steps // 500)
+
+
+def valid_sample(valid: list[Pair], minutes: float) -> list[Pair]:
+    """Evenly spaced pairs: so few that translating them leaves a short run time to train."""
+    excess = len(valid) / VALID_PAIRS
+    if minutes:
+        excess = max(excess, sum(len(pair.en) for pair in valid) / (VALID_CHARACTERS * minutes))
+    return valid[:: max(1, math.ceil(excess))]
+
+
+class Fit(NamedTuple):
+    decoding: Decoding
+    bleu: float
+    translations: list[str]
+
+
+def fit_decoding(translator: Translator, pairs: list[Pair], direction: Direction) -> Fit:
+    metric = bleu_metric([pair.side(direction.target) for pair in pairs], direction.target)
+    sources = [pair.side(direction.source) for pair in pairs]
+    found: dict[Segment, Hypotheses] = {}
+    best = Fit(Decoding(), -1.0, [])
+    for segment_tokens in SEGMENT_TOKENS:
+        cuts = [translator.cut(source, direction, segment_tokens) for source in sources]
+        new = [segment for segment in chain(*cuts) if segment not in found]
+        found |= translator.search(new, direction, beam_size=5)
+        needed = best.bleu + 0.1  # longer segments are slower, so a gain within noise is none
+        for penalty in LENGTH_PENALTIES if new else ():  # it only ranks, so one search serves all
+            output = [rank([found[segment] for segment in cut], penalty)[0].text for cut in cuts]
+            if (bleu := metric.corpus_score(output, None).score) > needed:
+                best, needed = Fit(Decoding(penalty, segment_tokens), bleu, output), bleu
+        if best.decoding.segment_tokens < segment_tokens:
+            break
+    return best
