@@ -1,0 +1,145 @@
+"""A student's edits, made to a copy of the checkout, and the shape that keeps them easy."""
+
+import ast
+import json
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from conftest import ROOT, TINY, call, train
+
+from enzh import translate
+
+# A module may import from its own layer and those before it.
+LAYERS = """model errors files signals options device checkout text checkpoint runs data decoding
+    evaluation training cli""".split()  # noqa: SIM905
+NEW_NETWORK = """
+class Bag(Network):
+    def __init__(self, config):
+        super().__init__(config)
+        self.mix = nn.Linear(config.width, config.width, bias=config.biased)
+        self.unused = nn.Linear(config.width, config.width)
+
+    def encode(self, source, lengths=None):
+        words = self.embed(self.source_embedding, source) * (source != PAD)[..., None]
+        return State(source == PAD, [words.sum(1, keepdim=True)], [])
+
+    def decode(self, target, state):
+        x = self.embed(self.target_embedding, target)
+        return self.mix(x.view(len(state.padding), -1, x.size(-1)) + state.source[0]).view(x.shape)
+
+
+NETWORKS["bag"] = Bag
+"""
+
+
+@pytest.fixture
+def clone(in_an_empty_folder):
+    for name in ("enzh", "corpus/sample"):
+        shutil.copytree(ROOT / name, name)
+    for name in ("model.py", "preprocess.py", "translate.py"):
+        shutil.copy(ROOT / name, name)
+
+
+def edit(name, old, new):
+    text = Path(name).read_text("utf-8")
+    assert text.count(old) == 1, old
+    Path(name).write_text(text.replace(old, new), "utf-8")
+
+
+def python(*arguments, code=0):
+    command = [sys.executable, "-B", *map(str, arguments)]
+    result = subprocess.run(command, input="", capture_output=True, encoding="utf-8")
+    assert result.returncode == code, result.stderr
+    return result
+
+
+def settings(run):
+    return json.loads(Path(run, "run.json").read_bytes())["settings"]
+
+
+def test_the_three_worked_edits(clone):
+    page = (ROOT / "docs" / "changing-it.md").read_text("utf-8")
+    for kind, block in re.findall(r"(?s)```(diff|sh)\n(.*?)```", page):
+        if kind == "sh":
+            result = python(*block.split()[1:])
+        for name, hunk in re.findall(r"--- (.*)\n((?:[ +].*\n)+)", block):
+            edit(name, re.sub(r"(?m)^\+.*\n|^ ", "", hunk), re.sub(r"(?m)^[ +]", "", hunk))
+    assert settings("runs/cosine")["attention"] == "cosine"
+    assert settings("runs/words")["word_dropout"] == 0.1
+    assert 0 <= json.loads(result.stdout)["en-zh"]["exact"] <= 100
+    assert "An edit" not in result.stderr
+    assert "word_dropout" in Path("runs/words/model.py").read_text("utf-8")
+    assert "word_dropout" not in Path("runs/cosine/model.py").read_text("utf-8")
+
+
+def test_a_new_network_with_an_unused_matrix_a_switch_and_changed_defaults(clone):
+    edit("model.py", "\n\ndef build_network", f"{NEW_NETWORK}\n\ndef build_network")
+    edit("model.py", "    vocab_size: int\n", "    vocab_size: int\n    biased: bool = True\n")
+    edit("model.py", '] = "gru"', '] = "bag"')
+    edit("model.py", "] = 256", "] = 24")
+    flags = ["--do_train", "--do_test", "--steps", 3, "--run", "run", "--biased", "false"]
+    printed = python("translate.py", *flags).stderr
+    assert "--arch bag --width 24 " in printed and "--biased False" in printed
+    assert "--encoder_layers" not in printed
+    assert "--arch bag" in json.loads(Path("run/run.json").read_bytes())["command"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "code", "message"),
+    [
+        ("self.up(x).relu()", "F.gelu(self.up(x))", 0, "An edit to model.py has changed what"),
+        ("self.up = nn.Linear", "self.up = nn.Linaer", 1, "Traceback"),
+        ("2 * config.width, bias=False", "2 * config.width", 1, "0.attention.key_value.bias"),
+        ('"transformer": Transformer', '"t": Transformer', 1, "differs in arch 'transformer'"),
+    ],
+)
+def test_an_older_model_after_an_edit(clone, bilingual, old, new, code, message):
+    edit("model.py", old, new)
+    printed = python("translate.py", "--do_test", "--model", bilingual, code=code).stderr
+    assert message in printed and "damaged" not in printed
+
+
+def test_a_mistyped_default_is_an_error(clone):
+    edit("model.py", '] = "pre"', '] = "Pre"')
+    assert "error: norm 'Pre'" in python("translate.py", "--do_train", code=1).stderr
+
+
+@pytest.mark.parametrize(("arch", "flag"), [("gru", "heads"), ("transformer", "attention")])
+def test_an_ignored_flag_gets_a_notice_and_is_not_printed(data, arch, flag, capsys):
+    train(data, "run", "--arch", arch, "--heads", 8, "--attention", "dot", "--steps", 1)
+    [notice] = re.findall(f".*--{flag}.*", capsys.readouterr().err)
+    assert notice.startswith(f"The {arch} ignores")
+    assert f"--{flag}" not in json.loads(Path("run/run.json").read_bytes())["command"]
+
+
+def test_a_copy_of_model_py_replaces_no_file(data, capsys):
+    Path("run").mkdir()
+    Path("run/model.py").write_text("raise SystemExit")
+    call(translate, "--do_train", "--do_test", "--data", data, "--run", "run", "--steps", 1, *TINY)
+    assert Path("run/model.py").read_text() == "raise SystemExit"
+    assert Path("run/model.2.py").read_text("utf-8") == (ROOT / "model.py").read_text("utf-8")
+    assert "An edit" not in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("order", ["model, enzh.model", "enzh.model, model"])
+def test_a_checkout_has_one_transformer_and_exposes_three_files(clone, order):
+    Path("notes.py").touch()
+    code = f"""import {order}, enzh.preprocess, importlib.util
+assert model.Transformer is enzh.model.Transformer
+assert importlib.util.find_spec("enzh.translate") and not importlib.util.find_spec("enzh.notes")"""
+    python("-c", code)
+
+
+def test_imports_run_one_way():
+    for path in ROOT.glob("enzh/**/*.py"):
+        layer = path.relative_to(ROOT / "enzh").parts[0].removesuffix(".py")
+        for node in ast.walk(ast.parse(path.read_bytes())) if layer in LAYERS else []:
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("enzh."):
+                assert LAYERS.index(node.module.split(".")[1]) <= LAYERS.index(layer), path
+        assert layer in [*LAYERS, "__init__"]
+    assert "import enzh" not in (source := (ROOT / "model.py").read_text("utf-8"))
+    assert "from enzh" not in source
