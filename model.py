@@ -111,12 +111,12 @@ class Network(nn.Module, ABC):
         """Read one token (N,) and return the logits (N, V) of the next."""
         return self.output(self.decode(tokens[:, None], state)[:, 0])
 
-    def align(self, source: Tensor, target: Tensor) -> Tensor:
+    def align(self, source: Tensor, target: Tensor, first_layer: int = 0) -> Tensor:
         """Return the attention (B, T, S) on the source, as a mean over heads and layers."""
         state = self.encode(source)
         state.alignments = []
         self.decode(target, state)
-        return torch.stack(state.alignments).float().mean(0)
+        return torch.stack(state.alignments[first_layer:]).float().mean(0)
 
     def forward(
         self,

@@ -21,6 +21,7 @@ with on_stop(signal.SIG_DFL):  # PyTorch takes seconds to load, and Ctrl-C then 
     from enzh.cli.flags import Parser, between, encoding_name, new_file, option_flag
     from enzh.data.dataset import MANIFEST, Data
     from enzh.data.terms import read_glossary
+    from enzh.decoding.documents import FORMATS
     from enzh.decoding.translator import CHUNK_LINES, MAX_BEAM_SIZE, MAX_LENGTH_PENALTY, Translator
     from enzh.device import choose_device, choose_dtype
     from enzh.files import write_text
@@ -49,7 +50,7 @@ TRAINING_FLAGS = [name for name in OPTIONS if name not in ("direction", "plain")
 MODE_FLAGS = {
     "do_train": ["preset", "resume", "init_from", *TRAINING_FLAGS],
     "do_test": ["test_file", "hypotheses", "baseline", "report"],
-    "do_translate": ["n_best", "input", "output", "traditional", "plot"],
+    "do_translate": ["n_best", "input", "document", "output", "traditional", "plot"],
 }
 
 
@@ -106,6 +107,8 @@ def parse_flags(argv: Sequence[str] | None) -> argparse.Namespace:
     picture = new_file(".png", ".svg", ".pdf")
     flag("--n_best", type=beam, metavar="N", help="how many to show (default: the beam's, up to 5)")
     flag("--input", metavar="FILE", help="write each line's best translation; - is standard input")
+    kinds = " ".join(FORMATS)
+    flag("--document", type=Path, metavar="FILE", help=f"translate it, keeping its form: {kinds}")
     flag("--output", type=new_file(), metavar="FILE", help="(default: standard output)")
     flag("--traditional", action="store_true", help="write traditional characters")
     flag("--plot", type=picture, metavar="PNG", help="draw the attention for the latest line")
@@ -119,6 +122,8 @@ def parse_flags(argv: Sequence[str] | None) -> argparse.Namespace:
                 parser.error(f"--{name} needs --{mode}")
     if flags.length_penalty is not None and not (flags.do_test or flags.do_translate):
         parser.error("--length_penalty needs --do_test or --do_translate")
+    if flags.document and (flags.input or flags.n_best or flags.json or flags.plot or flags.plain):
+        parser.error("--document takes no --input, --n_best, --json, --plot or --plain")
     if flags.plain and flags.glossary:
         parser.error("--plain has no placeholders, and so no --glossary")
     if flags.do_train and flags.model:
@@ -259,6 +264,19 @@ def do_translate(
                 plot(translator, latest, direction, max(n, flags.beam_size), flags.plot)
 
 
+def do_document(
+    flags: argparse.Namespace, models: dict[Path, Checkpoint], glossary: Glossary
+) -> None:
+    translator = make_translator(flags, models, glossary, flags.traditional)
+    options = {"beam_size": flags.beam_size, "encoding": flags.encoding}
+    with console.open_output(
+        flags.output, [flags.document, flags.glossary or 0, *models]
+    ) as output:
+        output.write(
+            translator.translate_document(flags.document, only_direction(flags), **options)
+        )
+
+
 def only_direction(flags: argparse.Namespace) -> Direction | None:
     return None if flags.direction in (None, "both") else Direction(flags.direction)
 
@@ -306,7 +324,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         if flags.do_test:
             do_test(flags, models, glossary)
         if flags.do_translate:
-            do_translate(flags, models, glossary)
+            (do_document if flags.document else do_translate)(flags, models, glossary)
 
 
 if __name__ == "__main__":

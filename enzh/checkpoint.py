@@ -48,6 +48,7 @@ class Checkpoint:
     vocabulary: Vocabulary
     decodings: dict[Direction, Decoding]  # for each direction that the network has learned
     truecaser: Truecaser
+    lessons: list[str]  # the kinds of placeholder that it was taught; see text/teaching.py
     run: Run
     training: dict[str, Any] = field(default_factory=dict)  # what resuming needs; in last.pt only
 
@@ -65,6 +66,7 @@ class Checkpoint:
             "vocabulary": torch.frombuffer(bytearray(self.vocabulary.content), dtype=torch.uint8),
             "decodings": {str(direction): tuple(d) for direction, d in self.decodings.items()},
             "truecaser": " ".join(self.truecaser.forms),
+            "lessons": self.lessons,
             "run": asdict(self.run),
             "training": self.training,
         }
@@ -94,13 +96,16 @@ class Checkpoint:
                     raise
                 raise UserError(f"{path} is damaged, or is no enzh checkpoint") from None
         network = restore_network(path, *stored)  # outside the `try`: it runs the user's model.py
-        return cls(network, tokens, decodings, truecaser, run, content["training"])
+        return cls(
+            network, tokens, decodings, truecaser, content["lessons"], run, content["training"]
+        )
 
 
 def upgrade_format_1(content: dict[str, Any]) -> None:
     content["config"]["attention"] = "bilinear"
     content["decodings"] = {name: each.values() for name, each in content["decodings"].items()}
     content["truecaser"], content["probe"] = content["lexicon"], None
+    content["lessons"] = ["name", "number"]
 
 
 @torch.no_grad()

@@ -1,6 +1,7 @@
 """What surrounds the network: placeholders, letter case, final marks, glossaries."""
 
 import random
+import re
 from pathlib import Path
 
 import pytest
@@ -11,22 +12,31 @@ from enzh import Translator, preprocess, translate
 from enzh.data.terms import read_glossary
 from enzh.decoding.search import Hypothesis
 from enzh.text.glossary import Glossary
-from enzh.text.languages import Pair
-from enzh.text.placeholders import NAMES, NUMBERS, PLACEHOLDER, fill, teach_placeholders
-from enzh.text.segments import Segment, cut_line
+from enzh.text.languages import Direction, Pair
+from enzh.text.placeholders import MARKERS, PLACEHOLDER, Filler, fill
+from enzh.text.segments import Segment, Segmenter
+from enzh.text.teaching import teach
 from enzh.text.truecase import Truecaser
+from enzh.text.values import MONTHS
 from enzh.text.vocabulary import UNK
 
 TRUECASER = Truecaser.build(
     5 * ["so call us, Tom, at the US office", "well I'm busy and I am a baker", "Mr. Tom paid it"]
     + 5 * ["so see an iPhone or is it in a million"]
 )
-VISIBLE = str.maketrans(NAMES + NUMBERS, "①②③④❶❷❸❹")
-HIDDEN = str.maketrans("①②③④❶❷❸❹", NAMES + NUMBERS)
+SHOWN = "①②③④❶❷❸❹ⒶⒷⒸⒹⒺⒻⒼⒽⓉⓊⓋⓌ"  # names, numbers, amounts, dates, times
+VISIBLE = str.maketrans("".join(MARKERS.values()), SHOWN)
+HIDDEN = str.maketrans(SHOWN, "".join(MARKERS.values()))
 
 
-def cut(text, language="en", terms=(), size=1000):
-    return list(cut_line(text, language, TRUECASER, Glossary(terms), lambda t: len(t) <= size))
+def cut(text, language="en", terms=(), size=1000, taught=("name", "number")):
+    direction = Direction.EN_ZH if language == "en" else Direction.ZH_EN
+    segmenter = Segmenter(direction, TRUECASER, Glossary(terms), taught, lambda t: len(t) <= size)
+    return list(segmenter.cut(text))
+
+
+def seen(segment):
+    return segment.text.translate(VISIBLE), [filler.text for filler in segment.fillers]
 
 
 @pytest.mark.parametrize(
@@ -40,16 +50,17 @@ def cut(text, language="en", terms=(), size=1000):
         ("Call me@a.org, or f_x().", "Call ①, or ②.", ["me@a.org", "f_x()"]),
         ("See main.py's `a b` in ~/x/.", "See ①'s ② in ③.", ["main.py", "`a b`", "~/x/"]),
         ("I ❤️ it.", "I ① it.", ["❤️"]),
-        ("I paid $3.50 in 1990.", "I paid $❶ in 1990.", ["3.50"]),
+        ("I paid $3.50 in 1990.", "I paid $❶ in 1990.", ["3.50美元"]),
         ("I paid 100 million or so.", "I paid ❶ or so.", ["1亿"]),
         ("I paid 3.5 billion.", "I paid ❶.", ["35亿"]),
-        ("I paid 2 to 3 million.", "I paid 2 to 3 million.", []),
-        ("I paid him/her on the 101st.", "I paid him/her on the 101st.", []),
+        ("I paid 2 to 3 million.", "I paid ❶.", ["200万到300万"]),
+        ("I paid him/her on the 101st.", "I paid him/her on the ❶.", ["第101"]),
+        ("Li Ming is in Shenzhen.", "① is in ②.", ["Li Ming", "深圳"]),
     ],
 )
 def test_what_english_text_hides(text, read, fillers):
     [segment] = cut(text)
-    assert (segment.text.translate(VISIBLE), list(segment.fillers)) == (read, fillers)
+    assert seen(segment) == (read, fillers)
 
 
 @pytest.mark.parametrize(
@@ -58,12 +69,14 @@ def test_what_english_text_hides(text, read, fillers):
         ("我用Visual Studio写C++。", "我用①写②。", ["Visual Studio", "C++"]),
         ("请看https://a.org/b?c=1吧。", "请看①吧。", ["https://a.org/b?c=1"]),
         ("有1亿3000万人和3.5万只猫。", "有❶人和❷只猫。", ["130 million", "35,000"]),
-        ("2020年有100多万件T恤。", "2020年有100多万件T恤。", []),
+        ("2020年有100多万件T恤。", "2020年有❶件T恤。", ["more than 1 million"]),
+        ("王小明和李华在苏州。", "①和②在③。", ["Wang Xiaoming", "Li Hua", "Suzhou"]),
+        ("高兴的文明人。", "高兴的文明人。", []),
     ],
 )
 def test_what_chinese_text_hides(text, read, fillers):
     [segment] = cut(text, "zh")
-    assert (segment.text.translate(VISIBLE), list(segment.fillers)) == (read, fillers)
+    assert seen(segment) == (read, fillers)
 
 
 @pytest.mark.parametrize(
@@ -75,6 +88,7 @@ def test_what_chinese_text_hides(text, read, fillers):
         ("Call the US office, tom!", "Call the US office, Tom!"),
         ("I am BUSY.", "I am busy."),
         ("iphone", "iPhone."),
+        ("is it in the office", "Is it in the office?"),
         ("Call Us At The Office", "Call us at the office."),
     ],
 )
@@ -93,7 +107,7 @@ def test_case_and_a_missing_stop_are_repaired(typed, read):
     ],
 )
 def test_each_filler_arrives_once(written, filled):
-    assert fill(written.translate(HIDDEN), {NAMES[0]: "Al", NUMBERS[0]: "555"}) == filled
+    assert fill(written.translate(HIDDEN), [Filler("\x01", "Al"), Filler("\x05", "555")]) == filled
 
 
 @pytest.mark.parametrize(
@@ -111,19 +125,31 @@ def test_hiding_and_cutting_lose_no_text(seed):
     text = " ".join("".join(rng.choices(parts, k=80)).split())
     for language in ("en", "zh"):
         segments = cut(text, language, size=rng.choice([5, 30, 1000]))
-        texts = [
-            segment._replace(text=segment.text[: -1 if segment.lacked_stop else None])
-            for segment in segments
-        ]
-        whole = "".join(segment.finish(segment.text, traditional=False) for segment in texts)
-        assert whole.replace(" ", "").lower() == text.replace(" ", "").lower()
+        whole = "".join(segment.copy(traditional=False) for segment in segments)
+        assert (
+            re.sub("[ .,?。？、()（）]", "", whole).lower() == re.sub("[ .,?()]", "", text).lower()
+        )
 
 
-def test_training_sees_slots_only_where_both_sides_agree():
-    pairs = [Pair("Al met Bo and 2 million of 1,500.", "Al和波见了200万，共1500。")] * 2
-    plain, (english, chinese) = teach_placeholders(pairs)
-    assert plain == pairs[0] and PLACEHOLDER.findall(english) == PLACEHOLDER.findall(chinese)
-    assert PLACEHOLDER.sub("_", english + chinese) == "_ met Bo and _ of 1,500._和波见了_，共1500。"
+def test_a_model_reads_the_kinds_that_it_was_taught_and_numbers_for_others():
+    text = "I paid €5 on May 3 at 6 pm"
+    assert seen(*cut(text))[0] == "I paid $❶ on ❷ at ❸."
+    assert seen(*cut(text, taught=[*MARKERS, "unmarked"]))[0] == "I paid Ⓐ on Ⓔ at Ⓣ"
+
+
+def test_training_sees_placeholders_only_where_both_sides_agree():
+    pair = Pair("Al paid $2 million of 1,500 on May 3.", "Al在5月3日付了200万美元，共1600。")
+    pairs, lessons = teach([pair] * 3200, [Direction.EN_ZH], known=[])
+    assert lessons == ["name", "amount", "date", "unmarked"]
+    assert pairs[2] == pair and pairs[0] == (pair.en[:-1], pair.zh)
+    english, chinese = (PLACEHOLDER.findall(side) for side in pairs[1])
+    assert sorted(english) == sorted(chinese) and english[1] in MARKERS["amount"]
+    assert PLACEHOLDER.sub("_", "".join(pairs[1])) == "_ paid _ of 1,500 on _._在_付了_，共1600。"
+
+
+def test_a_number_that_the_network_loses_is_hidden_for_a_second_try(data):
+    translator = Translator.load(train(data, "run", "--steps", 1))
+    assert all("47" in t and "1987" in t for t, _ in translator.n_best("We met 47 men in 1987."))
 
 
 @pytest.mark.parametrize("tokenizer", ["subword", "word"])
@@ -140,8 +166,8 @@ def test_a_word_models_unknown_token_becomes_the_word_that_it_looks_at(data, mon
     written = Hypothesis([Translator.load(run).vocabulary.ids["我们"], UNK], -1)
     alignment = torch.eye(5)[[0, 2, 3]][None]
     alignment[..., 4] = 2  # the tag, which is no word
-    monkeypatch.setattr("enzh.decoding.translator.beam_search", lambda *_: [[written]])
-    monkeypatch.setattr(Translator, "align", lambda *_: alignment)
+    monkeypatch.setattr("enzh.decoding.decoder.beam_search", lambda *_: [[written]])
+    monkeypatch.setattr(Translator, "align", lambda *_, **__: alignment)
     assert Translator.load(run).translate("We eat quinoa.") == "我们quinoa。"
     assert Translator.load(run, plain=True).translate("We eat quinoa.") == "我们<unk>"
 
@@ -159,6 +185,27 @@ def test_a_network_learns_to_place_a_slot():
     call(preprocess, "--corpus", "names.tsv")
     translator = Translator.load(train("data", "run", *LEARN))
     assert translator.translate("Xiomara was seen by a_b@c.org.") == "a_b@c.org看见了Xiomara。"
+
+
+def test_a_network_learns_the_grammar_of_each_kind():
+    rng, lines = random.Random(0), []
+    for _ in range(700):
+        year, month, day, price = (
+            rng.randint(1900, 2000),
+            rng.randint(1, 12),
+            rng.randint(1, 28),
+            rng.randint(100, 9999),
+        )
+        lines += [
+            f"It is {MONTHS[month - 1]} {day}, {year}.\t今天是{year}年{month}月{day}日。\n",
+            f"It is {price} yuan.\t价格是{price}元。\n",
+        ]
+    Path("values.tsv").write_text("".join(lines), "utf-8")
+    call(preprocess, "--corpus", "values.tsv")
+    translator = Translator.load(train("data", "run", *LEARN))
+    assert translator.lessons == {"amount", "date"}
+    output = translator.translate(["It is 2 May 2031.", "It is €2.5bn."])
+    assert output == ["今天是2031年5月2日。", "价格是25亿欧元。"]
 
 
 def test_traditional_output_leaves_copied_text_alone(bilingual):
@@ -183,7 +230,7 @@ def test_a_glossary_matches_whole_words_and_the_longest_first(text, fillers):
         ("IT", "信息技术"),
         ("network", "x"),
     ]
-    assert list(cut(text, terms=terms)[0].fillers) == fillers
+    assert seen(cut(text, terms=terms)[0])[1] == fillers
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,8 @@ FLAGS = {
         decoder_layers heads feed_forward norm embeddings dropout batch_tokens batch_sentences
         accumulate optimizer learning_rate muon_learning_rate adam_epsilon weight_decay
         warmup_steps schedule decay_rate label_smoothing model beam_size glossary json encoding
-        test_file hypotheses baseline report n_best input output traditional plot version""",
+        test_file hypotheses baseline report n_best input output traditional plot version
+        attention plain length_penalty document""",
 }
 SCORES = "bleu bleu_interval chrf rouge_l length_ratio sentences signature chrf_signature"
 # The settings as the first release spelled them out in run.json.

@@ -10,6 +10,7 @@ from enzh.decoding.search import Hypothesis, beam_search
 from enzh.decoding.translator import rank
 from enzh.model import PAD
 from enzh.text.languages import Direction, Pair
+from enzh.text.segments import Segment
 from enzh.text.vocabulary import BOS, EOS, UNK
 from enzh.training.validation import fit_decoding
 
@@ -75,10 +76,10 @@ class Scripted:
         self.found = found
 
     def cut(self, text, direction, segment_tokens):
-        return [text] if len(text) <= segment_tokens else text.split()
+        return list(map(Segment, [text] if len(text) <= segment_tokens else text.split()))
 
     def search(self, segments, direction, beam_size):
-        return {segment: self.found[segment] for segment in segments}
+        return {segment: self.found[segment.text] for segment in segments}
 
 
 WHOLE = "我们一起去图书馆看书"
@@ -115,7 +116,8 @@ def test_the_best_joined_hypotheses_are_the_exhaustive_best(seed):
         )
         for texts in product(*segments)
     }
-    best = rank(segments, 1.0, n=6)
+    found = dict(zip(map(Segment, "xyz"), segments, strict=True))
+    best = rank(list(found), found, 1.0, n=6)
     assert [each.text for each in best] == sorted(totals, key=totals.get, reverse=True)[:6]
     assert best[0].score == pytest.approx(max(totals.values()) / 3)
 

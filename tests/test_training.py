@@ -145,7 +145,9 @@ def test_plain_training_leaves_the_pairs_as_they_are(data):
     pairs, vocabulary = [Pair("Al left.", "Al走了。")] * 2, Data.open(data).vocabulary()
     raw = Examples(pairs, vocabulary, [Direction.EN_ZH]).tokens.tolist()
     for plain in (True, False):
-        examples = examples_of(pairs, vocabulary, {"plain": plain, "direction": "en-zh"})
+        examples, _ = examples_of(
+            pairs, vocabulary, {"plain": plain, "direction": "en-zh"}, ["name", "number"]
+        )
         assert (examples.tokens.tolist() == raw) == plain
 
 

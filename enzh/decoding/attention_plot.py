@@ -13,7 +13,7 @@ from enzh.decoding.translator import Translator
 from enzh.errors import UserError, notify
 from enzh.files import write_atomically
 from enzh.text.languages import Direction
-from enzh.text.vocabulary import EOS, split_words
+from enzh.text.vocabulary import EOS
 
 try:
     from matplotlib import font_manager, rc_context
@@ -52,12 +52,9 @@ def align(
         found = translator.search([segment], direction, beam_size)[segment].values()
         target = max(found, key=lambda hypothesis: hypothesis.score(length_penalty)).tokens
         [source] = translator.sources([segment], direction)
-        read, written = (
-            [translator.vocabulary.tokens[i] for i in x] for x in (source, [*target, EOS])
-        )
-        if translator.vocabulary.kind == "word":  # shows the words that are <unk> to the network
-            read[:-1] = split_words(segment.text, direction.source)
-        fillers = segment.placeholders()
+        *written, tag = (translator.vocabulary.tokens[i] for i in [*target, EOS, source[-1]])
+        read = [*translator.pieces(segment, direction), tag]
+        fillers = {filler.marker: filler.text for filler in segment.fillers}
         fillers |= {f"<0x{ord(marker):02X}>": filler for marker, filler in fillers.items()}
         columns += [fillers.get(token, token) for token in read]
         rows += [fillers.get(token, token) for token in written]

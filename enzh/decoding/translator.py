@@ -1,43 +1,34 @@
 """Translating text with a trained model, or with several at once."""
 
-import copy
-import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
 from itertools import chain, product
 from pathlib import Path
 from typing import NamedTuple, overload
 
-import numpy as np
 import torch
-from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
+from tqdm import tqdm
 
 from enzh.checkpoint import Checkpoint
-from enzh.data.batches import batches_by_length
 from enzh.data.terms import read_glossary
-from enzh.decoding.constraints import ban, no_loops
-from enzh.decoding.search import Hypothesis, beam_search
+from enzh.decoding.decoder import Decoder, Hypotheses
+from enzh.decoding.documents import Block, read_document
 from enzh.device import choose_device, choose_dtype
 from enzh.errors import UserError
-from enzh.model import MAX_POSITIONS, PAD
+from enzh.model import MAX_POSITIONS
 from enzh.runs import check_direction, load_models, shared_directions
 from enzh.text.glossary import Glossary
-from enzh.text.languages import Direction, language_of
+from enzh.text.languages import Direction, direction_of
+from enzh.text.markup import running_text
 from enzh.text.normalize import normalize
-from enzh.text.placeholders import PLACEHOLDER
-from enzh.text.segments import Segment, cut_line
+from enzh.text.segments import Segment, Segmenter
 from enzh.text.sentences import join
-from enzh.text.vocabulary import BOS, TAGS, UNK, join_words, split_words
 
 MAX_BEAM_SIZE, MAX_LENGTH_PENALTY = 100, 10
 MAX_CHARACTERS = 100_000  # of one text
 MAX_PLAIN_TOKENS = MAX_POSITIONS // 2 - 24  # of a line that is not split
 CHUNK_LINES = 2000  # to translate together; only so many need be in memory
-BATCH_TOKENS = 12_000  # source tokens times beam size
-LOST_PLACEHOLDER = -10.0  # added to a hypothesis's log probability, for each that it lacks
-
-Hypotheses = dict[str, Hypothesis]  # of one segment: for each text, the likeliest that spells it
+CHUNK_BLOCKS = 100  # of a document, between two moves of its progress bar
 
 
 class Translation(NamedTuple):
@@ -45,21 +36,26 @@ class Translation(NamedTuple):
     score: float  # log probability, normalised for length: 0 is certainty
 
 
-def rank(segments: list[Hypotheses], length_penalty: float, n: int = 1) -> list[Translation]:
+def rank(
+    segments: list[Segment], found: dict[Segment, Hypotheses], length_penalty: float, n: int = 1
+) -> list[Translation]:
     """The `n` best ways to join one hypothesis for each segment of a text, by their mean score."""
-    best = [Translation("", 0.0)]
-    for hypotheses in segments:
-        scored = [(text, h.score(length_penalty) / len(segments)) for text, h in hypotheses.items()]
+    best, count = [Translation("", 0.0)], max(1, sum(not s.is_verbatim for s in segments))
+    for previous, segment in zip([None, *segments], segments, strict=False):
+        is_tight = segment.is_verbatim or (previous and previous.is_verbatim)
+        scored = [(text, h.score(length_penalty) / count) for text, h in found[segment].items()]
         joined: dict[str, float] = {}
         for start, (text, score) in sorted(product(best, scored), key=lambda x: -x[0][1] - x[1][1]):
-            joined.setdefault(join(start.text, text), start.score + score)
+            joined.setdefault(
+                start.text + text if is_tight else join(start.text, text), start.score + score
+            )
             if len(joined) == n:
                 break
         best = [Translation(*item) for item in joined.items()]
     return best
 
 
-class Translator:
+class Translator(Decoder):
     """A model that is ready to translate: `Translator.load().translate("Hello.")`."""
 
     def __init__(
@@ -72,11 +68,10 @@ class Translator:
         plain: bool = False,
         length_penalty: float | None = None,
     ) -> None:
+        super().__init__(checkpoints, device, dtype, traditional, plain)
         first = checkpoints[0]
-        self.networks = [copy.deepcopy(c.network).to(device, dtype).eval() for c in checkpoints]
-        self.vocabulary, self.truecaser = first.vocabulary, first.truecaser
-        self.device, self.glossary = device, glossary or Glossary()
-        self.traditional, self.plain = traditional, plain
+        self.truecaser, self.glossary = first.truecaser, glossary or Glossary()
+        self.lessons = set.intersection(*(set(each.lessons) for each in checkpoints))
         given = {} if length_penalty is None else {"length_penalty": length_penalty}
         self.decodings = {
             direction: first.decodings[direction]._replace(**given)  # type: ignore[arg-type]
@@ -163,8 +158,28 @@ class Translator:
             cuts = [self.cut(texts[i], chosen, segment_tokens) for i in indices]
             found = self.search(chain(*cuts), chosen, max(beam_size, n))
             for i, segments in zip(indices, cuts, strict=True):
-                results[i] = rank([found[segment] for segment in segments], length_penalty, n)
+                results[i] = rank(segments, found, length_penalty, n)
         return results[0] if isinstance(text, str) else results
+
+    def translate_document(
+        self,
+        path: str | Path,
+        direction: str | None = None,
+        *,
+        beam_size: int = 5,
+        encoding: str = "utf-8",
+    ) -> str:
+        """Return the translation of a text, Markdown or subtitle file, in the same form."""
+        parts = read_document(Path(path), encoding, MAX_CHARACTERS)
+        texts = list(dict.fromkeys(part.text for part in parts if isinstance(part, Block)))
+        votes = Counter(self.direction_of(text, direction) for text in texts)
+        chosen, done = max(self.decodings, key=votes.__getitem__), dict[str, str]()
+        with tqdm(total=len(texts), unit=" paragraphs", disable=None, leave=False) as bar:
+            for start in range(0, len(texts), CHUNK_BLOCKS):
+                chunk = texts[start : start + CHUNK_BLOCKS]
+                done |= zip(chunk, self.translate(chunk, chosen, beam_size=beam_size), strict=True)
+                bar.update(len(chunk))
+        return "".join(p.write(done[p.text]) if isinstance(p, Block) else p for p in parts)
 
     def direction_of(self, text: str, direction: str | None = None) -> Direction:
         """The direction given, the model's only one, or the one that the text's script implies."""
@@ -172,8 +187,7 @@ class Translator:
             return check_direction(direction, list(self.decodings))
         if len(self.directions) == 1:
             return Direction(self.directions[0])
-        words = re.sub("[!-~]{2,}", "a", text)  # a URL has many, and counts as one
-        return Direction.ZH_EN if language_of(words) == "zh" else Direction.EN_ZH
+        return direction_of(running_text(text[:MAX_CHARACTERS]))
 
     def cut(self, text: str, direction: Direction, segment_tokens: int) -> list[Segment]:
         """Normalise a text and cut it into segments: sentences, clauses of long ones, line ends."""
@@ -187,99 +201,14 @@ class Translator:
         def fits(clause: str) -> bool:
             return len(self.vocabulary.encode([clause], language)[0]) <= limit
 
+        segmenter = Segmenter(direction, self.truecaser, self.glossary, self.lessons, fits)
         segments = list[Segment]()
-        for line in (normalize(line, language) for line in text.split("\n")):
+        for line in text.split("\n"):
             if not self.plain:
-                segments += cut_line(line, language, self.truecaser, self.glossary, fits)
-            elif fits(line):
+                segments += segmenter.cut(line)
+            elif fits(line := normalize(line, language)):
                 segments.append(Segment(line))
             else:
                 raise UserError(f"the line {line[:30]!r}... has over {limit:,} tokens, for --plain")
-            segments.append(Segment("\n"))
+            segments.append(Segment("\n", is_verbatim=True))
         return segments[:-1]
-
-    def search(
-        self, segments: Iterable[Segment], direction: Direction, beam_size: int
-    ) -> dict[Segment, Hypotheses]:
-        """Return each segment's hypotheses, unranked. One with nothing to translate is its own."""
-        found = {s: {s.finish(s.text, self.traditional): Hypothesis([], 0.0)} for s in segments}
-        wanted = [segment for segment in found if segment.has_words(direction.source)]
-        sources = self.sources(wanted, direction)
-        widths = np.array(list(map(len, sources)))
-        for batch in batches_by_length(widths, BATCH_TOKENS // beam_size):
-            found |= self.search_batch({wanted[i]: sources[i] for i in batch}, direction, beam_size)
-        return found
-
-    def search_batch(
-        self, batch: dict[Segment, list[int]], direction: Direction, beam_size: int
-    ) -> dict[Segment, Hypotheses]:
-        segments, sources = list(batch), list(batch.values())
-        banned = [PAD, BOS, *TAGS.values(), *[UNK] * (self.vocabulary.kind != "word")]
-        constraints = [ban(banned)] + ([] if self.plain else [no_loops(sources, self.device)])
-
-        @cache
-        def spell(i: int, *tokens: int) -> str:
-            written = self.vocabulary.decode(list(tokens), direction.target)
-            return self.finish(segments[i], written, direction)
-
-        def count_texts(i: int, hypotheses: list[Hypothesis]) -> int:
-            return len({spell(i, *each.tokens) for each in hypotheses} - {""})
-
-        limits = [2 * len(source) + 8 for source in sources]
-        padded = self.pad(sources)
-        results = beam_search(self.networks, padded, limits, beam_size, constraints, count_texts)
-        copied = {} if self.plain else self.copy_unknown_words(batch, results, direction)
-        found: dict[Segment, Hypotheses] = {}
-        for i, (segment, hypotheses) in enumerate(zip(segments, results, strict=True)):
-            for each in hypotheses:
-                written = copied.get((i, *each.tokens))
-                written = written or self.vocabulary.decode(each.tokens, direction.target)
-                lost = sum(marker not in written for marker in segment.placeholders())
-                total = each.log_probability + lost * LOST_PLACEHOLDER
-                if text := self.finish(segment, written, direction):
-                    rival = found.setdefault(segment, {}).get(text)
-                    if rival is None or total > rival.log_probability:
-                        found[segment][text] = Hypothesis(each.tokens, total)
-        return found
-
-    def finish(self, segment: Segment, written: str, direction: Direction) -> str:
-        """Make a translation of what the network wrote, or "" if that says nothing."""
-        text = " ".join(written.split())
-        if not any(character.isalnum() or PLACEHOLDER.match(character) for character in text):
-            return ""
-        text = text if self.plain else segment.punctuate(text, direction.target)
-        return segment.finish(text, self.traditional)
-
-    def copy_unknown_words(
-        self, batch: dict[Segment, list[int]], results: list[list[Hypothesis]], direction: Direction
-    ) -> dict[tuple[int, ...], str]:
-        """The word that a word model cannot write is the one that it attends to."""
-        segments, copied = list(batch), {}
-        keys = [(i, *h.tokens) for i, each in enumerate(results) for h in each if UNK in h.tokens]
-        for rows in batches_by_length(np.array(list(map(len, keys))), BATCH_TOKENS // 2):
-            group = [keys[row] for row in rows]
-            sources = [batch[segments[key[0]]] for key in group]
-            alignments = self.align(sources, [list(key[1:]) for key in group])
-            for (i, *tokens), weights in zip(group, alignments, strict=True):
-                theirs = split_words(segments[i].text, direction.source)
-                places = weights[:, : len(theirs)].argmax(1).tolist()
-                words = [
-                    theirs[place] if token == UNK else self.vocabulary.tokens[token]
-                    for token, place in zip(tokens, places, strict=False)
-                ]
-                copied[i, *tokens] = join_words(words, direction.target)
-        return copied
-
-    def sources(self, segments: list[Segment], direction: Direction) -> list[list[int]]:
-        encoded = self.vocabulary.encode([segment.text for segment in segments], direction.source)
-        return [[*tokens, TAGS[direction.target]] for tokens in encoded]
-
-    def pad(self, rows: list[list[int]]) -> Tensor:
-        tensors = list(map(torch.tensor, rows))
-        return pad_sequence(tensors, batch_first=True, padding_value=PAD).to(self.device)
-
-    @torch.inference_mode()
-    def align(self, sources: list[list[int]], targets: list[list[int]]) -> Tensor:
-        """Where the networks look in each source as they write each token and <eos>: (B, T, S)."""
-        inputs = self.pad(sources), self.pad([[BOS, *target] for target in targets])
-        return torch.stack([network.align(*inputs) for network in self.networks]).mean(0).cpu()

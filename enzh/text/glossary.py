@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator
 
 from enzh.errors import UserError
 from enzh.text.normalize import normalize
-from enzh.text.spans import Span, copied
+from enzh.text.placeholders import Span
 
-ADDRESS = re.compile(r"(?<![!-~])[!-~]*?(?:://|@|_|www\.)[!-~]*")  # no term is replaced inside one
 INSIDE_WORD = re.compile("(?<=[A-Za-z0-9])[A-Za-z0-9]")
 PLURAL = re.compile(r"(?:(?<=[sxzh])e)?s\b", re.IGNORECASE)
 
@@ -28,14 +27,11 @@ class Glossary:
     def spans(self, text: str, language: str) -> Iterator[Span]:
         """Whole words, the longest term first. One given in lower case matches in any case."""
         terms = self.terms[language]
-        addresses = list(copied(ADDRESS, text)) if terms else []
         for length in self.lengths:
             for start in range(len(text) - length + 1):
                 end = start + length
                 filler = terms.get(text[start:end]) or terms.get(text[start:end].lower())
-                if not filler or any(
-                    a <= start < b and b - a > length + 2 for a, b, *_ in addresses
-                ):
+                if not filler:
                     continue
                 if language == "en" and length > 2 and (plural := PLURAL.match(text, end)):
                     end = plural.end()

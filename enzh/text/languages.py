@@ -9,6 +9,7 @@ HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 HAN_RUN = re.compile(f"[{HAN}]+")
 WIDE = f"{HAN}\u3001-\u303f\uff01-\uff65“”‘’…"  # needs no space beside it
 ENGLISH_WORD = re.compile(r"[A-Za-z0-9]+(?:'[a-z]+)?")
+FUNCTION_WORD = re.compile(r"(?ia)\b(?:the|is|are|was|do|does|means?|what|how|of|in|for|you|my)\b")
 
 
 class Pair(NamedTuple):
@@ -42,3 +43,14 @@ def language_of(text: str) -> str:
     """Chinese text often quotes English words, and seldom the reverse: lean towards Chinese."""
     han = count_han(text)
     return "zh" if han and 2 * han >= len(ENGLISH_WORD.findall(text)) else "en"
+
+
+def direction_of(text: str) -> Direction:
+    """Either language may quote the other. The frame decides: "What does 不好意思 mean?"."""
+    letters = re.findall(f"[A-Za-z{HAN}]", text)
+    if letters and FUNCTION_WORD.search(text):
+        signs = letters[0].isascii(), letters[-1].isascii(), not re.search("[，。？！：]", text)
+        if sum(signs) >= 2 and count_han(text) < 4 * len(ENGLISH_WORD.findall(text)):
+            return Direction.EN_ZH
+    words = re.sub("[!-~]{2,}", "a", text)  # an identifier has many, and counts as one
+    return Direction.ZH_EN if language_of(words) == "zh" else Direction.EN_ZH

@@ -5,87 +5,95 @@
 The markers are control characters, which no normalised text holds and subwords spell as one byte.
 """
 
-import random
 import re
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
 
-from enzh.text.languages import Pair
 from enzh.text.sentences import join
-from enzh.text.spans import Span, chinese_spans
+from enzh.text.units import SYMBOL, UNIT
 
-NAMES, NUMBERS = "\x01\x02\x03\x04", "\x05\x06\x07\x08"
-PLACEHOLDER = re.compile(f"[{NAMES}{NUMBERS}]")
+# Several of each kind, so that a translation can change their order.
+MARKERS = {
+    "name": "\x01\x02\x03\x04",
+    "number": "\x05\x06\x07\x08",
+    "amount": "\x0e\x0f\x10\x11",
+    "date": "\x12\x13\x14\x15",
+    "time": "\x16\x17\x18\x19",
+}
+PLACEHOLDER = re.compile(f"[{''.join(MARKERS.values())}]")
 LAST_MARKS = re.compile(r"[.,!?;:。，！？；：]{0,3}$")
+# What a network writes before and after a marker, although the filler has it or has no use for it.
+CLOCK = r"点钟?|时(?![候间])| o'clock| ?[ap]\.m\.| [ap]m\b"
+INVENTED_UNIT = r"美元|英里|[ -](?:dollar|mile|degree)s?\b"
+ECHOES = {
+    "amount": (
+        f"{SYMBOL['en']}|百分之",
+        rf"个?(?:{UNIT['zh']}|分(?![钟之]))|[ -]?(?:{UNIT['en']})(?![a-z])",
+    ),
+    "date": ("第", rf"年(?!代)|[日号岁个]|{CLOCK}| years?(?: old| ago)?\b"),
+    "time": ("(?!)", CLOCK),
+    "digits": ("(?!)", f"点钟?|年|岁|{INVENTED_UNIT}"),
+    "number": (r"\$", INVENTED_UNIT),
+}
 
 
-def hide(text: str, spans: list[Span]) -> tuple[str, list[str]]:
-    """Return the text with its kind's first placeholder for each span, and their fillers in order.
+class Span(NamedTuple):
+    start: int
+    end: int
+    filler: str  # what the translation must hold in its place
+    kind: str = "name"
+    # A model that was not taught the kind reads a number's marker in this frame, such as "$#".
+    frame: str = "#"
+    shown: str = ""  # what the network reads, unless it then loses the value
 
-    Of spans that overlap, the earlier in the list wins.
-    """
+    def markers(self, taught: Collection[str]) -> str:
+        return MARKERS[self.kind if self.kind == "name" or self.kind in taught else "number"]
+
+    def hidden(self, marker: str) -> str:
+        return self.frame.replace("#", marker) if marker in MARKERS["number"] else marker
+
+
+class Filler(NamedTuple):
+    marker: str
+    text: str
+    kind: str = "name"
+
+
+def without_overlaps(spans: Iterable[Span]) -> list[Span]:
+    """In the text's order. Of spans that overlap, the earlier in the list wins."""
     chosen, taken = [], set[int]()
     for span in spans:
         if taken.isdisjoint(range(span.start, span.end)):
             chosen.append(span)
             taken.update(range(span.start, span.end))
-    hidden, fillers, position = "", list[str](), 0
-    for start, end, filler, is_number in sorted(chosen):
-        gap, is_copy = text[position:start], filler == text[start:end] and not is_number
-        follows_copy = hidden.endswith(NAMES[0]) and text.endswith(fillers[-1], 0, position)
-        if is_copy and follows_copy and gap in ("", " ", "-", "'"):  # a full name is one name
-            fillers[-1] += gap + filler
-        else:
-            hidden += gap + (NUMBERS if is_number else NAMES)[0]
-            fillers.append(filler)
-        position = end
-    return hidden + text[position:], fillers
+    return sorted(chosen)
 
 
-def has_enough_placeholders(hidden: str) -> bool:
-    return all(hidden.count(kind[0]) <= len(kind) for kind in (NAMES, NUMBERS))
+def count_lost(translation: str, fillers: Sequence[Filler]) -> int:
+    markers = [filler.marker for filler in fillers]
+    return sum(max(0, markers.count(each) - translation.count(each)) for each in set(markers))
 
 
-def number_placeholders(hidden: str) -> str:
-    """Give each placeholder a marker of its own, so that a translation can change their order."""
-    free = {kind[0]: iter(kind) for kind in (NAMES, NUMBERS)}
-    return PLACEHOLDER.sub(lambda placeholder: next(free[placeholder[0]]), hidden)
-
-
-def fill(translation: str, fillers: dict[str, str]) -> str:
-    """Each filler arrives once. One whose placeholder the network left out comes at the end."""
+def fill(translation: str, fillers: Sequence[Filler]) -> str:
+    """Each filler arrives once. One whose marker the network left out comes at the end."""
     end = LAST_MARKS.search(translation).start()  # type: ignore[union-attr]
-    left, text = dict(fillers), ""
-    for part in re.split(f"({PLACEHOLDER.pattern})", translation[:end]):
-        part = left.pop(part, "") if PLACEHOLDER.match(part) else part
-        would_merge = text[-1:].isalnum() and part[:1].isalnum()
-        text = join(text, part) if would_merge else text + part.lstrip(" " * text.endswith(" "))
-    for filler in left.values():
-        text = join(text.strip(), filler)
-    return text.strip() + translation[end:]
-
-
-def teach_placeholders(pairs: list[Pair]) -> list[Pair]:
-    """In every other training pair, hide the names and numbers that stand on both sides.
-
-    The rest stay as they are, to teach the names themselves.
-    """
-    rng, taught = random.Random(0), pairs.copy()
-    for i in range(1, len(pairs), 2):
-        english, chinese = pairs[i]
-        if not re.search("[0-9A-Za-z]", chinese):  # most pairs, found quickly
-            continue
-        for start, end, filler, is_number in chinese_spans(chinese):
-            written = pairs[i].zh[start:end]
-            alone = re.compile(rf"(?<!\w){re.escape(filler)}(?!\w|[.,]\d)")
-            free = [
-                placeholder
-                for placeholder in (NUMBERS if is_number else NAMES)
-                if placeholder not in chinese
-            ]
-            if free and chinese.count(written) == len(alone.findall(english)) == 1:
-                placeholder = rng.choice(free)
-                english, chinese = (
-                    alone.sub(placeholder, english),
-                    chinese.replace(written, placeholder),
-                )
-        taught[i] = Pair(english, chinese)
-    return taught
+    text, *parts = re.split(f"({PLACEHOLDER.pattern})", translation[:end])
+    left = list(fillers)
+    for marker, after in zip(parts[::2], parts[1::2], strict=True):
+        filler = next((each for each in left if each.marker == marker), Filler(marker, ""))
+        if filler.text:
+            left.remove(filler)
+        if filler.kind in ECHOES:
+            text = re.sub(f"(?:{ECHOES[filler.kind][0]})$", "", text)
+            after = re.sub(f"^(?:{ECHOES[filler.kind][1]})", "", after)
+        if filler.kind == "date" and filler.text[0] in "JFMASOND":  # in May, but on May 3
+            word = "on " if re.match(r"\w+ \d\d?\b", filler.text) else "in "
+            text = re.sub(r"\b(?:in|at|on|for) $", word, text)
+            text = re.sub(r"^(?:In|At|On|For) $", word.title(), text)
+        for part in (filler.text, after):
+            would_merge = text[-1:].isalnum() and part[:1].isalnum()
+            text = join(text, part) if would_merge else text + part.lstrip(" " * text.endswith(" "))
+    for filler in left:
+        text = join(text.strip(), filler.text)
+    text = text.strip()
+    return text + translation[end:].removeprefix("." * text.endswith(".m."))

@@ -1,90 +1,229 @@
 """Turning real text into segments like those a network has learned from, and its output back."""
 
 import re
-from collections.abc import Callable, Iterator
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from itertools import accumulate, count
 from typing import NamedTuple
 
 from enzh.text.glossary import Glossary
-from enzh.text.languages import HAN_RUN
+from enzh.text.languages import HAN_RUN, Direction
+from enzh.text.markup import FIRST_TAG, TAGS, Passage, Style, parse_line
 from enzh.text.normalize import to_traditional
-from enzh.text.placeholders import (
-    NUMBERS,
-    PLACEHOLDER,
-    fill,
-    has_enough_placeholders,
-    hide,
-    number_placeholders,
+from enzh.text.placeholders import MARKERS, Filler, Span, count_lost, fill, without_overlaps
+from enzh.text.punctuation import (
+    MARKS,
+    QUOTES,
+    balance,
+    end_like,
+    is_question,
+    lacks_mark,
+    unpaired,
 )
 from enzh.text.sentences import shorten, split_sentences
-from enzh.text.spans import chinese_spans, english_spans
+from enzh.text.spans import find_spans, numbers_in
 from enzh.text.truecase import Truecaser
 
 SCRIPTS = {"en": re.compile("[A-Za-z]"), "zh": HAN_RUN}
-MARKS = {"en": ".?!,;:", "zh": "。？！，；："}  # three that end a sentence, then three that do not
-ALL_MARKS = "".join(MARKS.values())
-
-
-def lacks_mark(text: str) -> bool:
-    """Whether it ends in a word or a placeholder."""
-    return text[-1].isalnum() or bool(PLACEHOLDER.match(text[-1]))
+# A span is masked by a marker and this padding, so that every character keeps its place.
+MASK, PADDING = MARKERS["name"][0], "\x7f"
+COUNT_FORMAT = re.compile(r"%\S*[dif]|\{(?:n|count|num\w*)\}")
 
 
 class Segment(NamedTuple):
-    """A sentence or a clause."""
+    """A sentence or a clause; or, if verbatim, what stands between them."""
 
     text: str  # what the network reads
-    fillers: tuple[str, ...] = ()  # of its placeholders, in order
-    lacked_stop: bool = False
+    fillers: tuple[Filler, ...] = ()
+    styles: tuple[Style, ...] = ()  # the outer first
+    unwanted_stops: str = ""  # since the source had no final mark
+    is_verbatim: bool = False
+    guarded: "Segment | None" = None  # the same with every number hidden, for a second try
 
-    def placeholders(self) -> dict[str, str]:
-        return dict(zip(PLACEHOLDER.findall(self.text), self.fillers, strict=True))
+    def loses_a_number(self, translation: str, into: str) -> bool:
+        shown = set(map(int, re.findall(r"\d+", self.text))) - {0, 1} if self.guarded else set()
+        return bool(shown and shown - numbers_in(translation, into))
+
+    def count_faults(self, translation: str) -> int:
+        """The placeholders that it lacks, and the digits that it has made up beside a value."""
+        made_up = set[int]()
+        if any(filler.kind != "name" for filler in self.fillers):
+            made_up = set(map(int, re.findall(r"\d{1,18}(?![\d月])", translation)))
+        if made_up:
+            made_up -= numbers_in(self.text, "en") | numbers_in(self.text, "zh")
+        return count_lost(translation, self.fillers) + len(made_up)
 
     def has_words(self, language: str) -> bool:
-        return bool(SCRIPTS[language].search(self.text))
+        return not self.is_verbatim and bool(SCRIPTS[language].search(self.text))
 
     def punctuate(self, translation: str, into: str) -> str:
-        """End as the source does. Subtitles often leave the mark out, and a network copies them."""
-        place = ALL_MARKS.find(self.text[-1])
-        mark = MARKS[into][place % 6]
-        if self.lacked_stop or self.text[-1].isalnum():
-            return translation.removesuffix("。")
-        if place >= 0 and mark in MARKS[into][3:]:  # a clause: the sentence goes on
-            return translation.rstrip(ALL_MARKS) + mark
-        return translation + mark if place >= 0 and lacks_mark(translation) else translation
+        if any(QUOTES.fullmatch(style.opening + style.closing) for style in self.styles):
+            translation = translation if QUOTES.search(self.text) else QUOTES.sub("", translation)
+        translation = end_like(self.text, balance(translation, into), into)
+        return translation.rstrip(self.unwanted_stops)
 
-    def finish(self, translation: str, traditional: bool) -> str:
-        """Fill the placeholders. Names and the user's terms keep their script."""
-        placeholders = self.placeholders()
-        if traditional:
-            translation = to_traditional(translation)
-            placeholders |= {
-                placeholder: to_traditional(placeholders[placeholder])
-                for placeholder in NUMBERS
-                if placeholder in placeholders
-            }
-        return (
-            fill(translation, placeholders)
-            if placeholders or PLACEHOLDER.search(translation)
-            else translation
+    def copy(self, traditional: bool) -> str:
+        """The translation of a segment that has no word to translate."""
+        if self.is_verbatim:
+            return self.text
+        return self.finish(self.text, [style[:2] for style in self.styles], traditional)
+
+    def finish(self, translation: str, places: list[tuple[int, int]], traditional: bool) -> str:
+        """Put each style around its place, and fill the placeholders."""
+        before, after = [""] * (len(translation) + 1), [""] * (len(translation) + 1)
+        tags: dict[int, str] = {}  # one character stands for each, until the text is ready
+        taken = {ord(character) // 2 for filler in self.fillers for character in filler.text}
+        codes = (code for code in count(FIRST_TAG, 2) if code // 2 not in taken)
+        for style, (start, end), code in zip(self.styles, places, codes, strict=False):
+            opening, closing = chr(code), chr(code + 1)
+            tags |= {ord(opening): style.opening, ord(closing): style.closing}
+            before[start] += opening + closing * (start == end)
+            after[end] = closing * (start < end) + after[end]
+        text = "".join(map("".join, zip(after, before, [*translation, ""], strict=True)))
+        fillers = list(self.fillers)
+        if traditional:  # names and the user's terms keep their script
+            text = to_traditional(text)
+            fillers = [
+                f if f.kind == "name" else f._replace(text=to_traditional(f.text)) for f in fillers
+            ]
+        return write_tags(fill(text, fillers), tags)
+
+
+def write_tags(text: str, tags: dict[int, str]) -> str:
+    """Markdown takes no _ beside a letter for emphasis, and no * between a letter and a mark."""
+
+    def write(run: re.Match[str]) -> str:
+        closing, opening = ("".join(t for t in run[0] if ord(t) % 2 == odd) for odd in (1, 0))
+        if run[0] != closing + opening:  # a pair around nothing
+            return run[0].translate(tags).strip("*_~")
+        closing, opening = closing.translate(tags), opening.translate(tags)
+        before, after = text[run.start() - 1 : run.start()], text[run.end() : run.end() + 1]
+        is_lost = (
+            needs_space(closing[::-1], before, opening[:1] or after)
+            or needs_space(opening, after, closing[-1:] or before)
+            or closing[-1:] + opening[:1] in ("**", "__")
         )
+        return closing + " " * is_lost + opening
+
+    def needs_space(tag: str, inside: str, outside: str) -> bool:
+        is_beside_mark = bool(tag.strip("*~")) or not inside.isalnum()
+        return outside.isalnum() and (tag[:1] == "_" or (tag[:1] in ("*", "~") and is_beside_mark))
+
+    return re.sub(f"[{TAGS}]+", write, text) if tags else text
 
 
-def cut_line(
-    line: str, language: str, truecaser: Truecaser, glossary: Glossary, fits: Callable[[str], bool]
-) -> Iterator[Segment]:
-    """Cut a normalised line into sentences, and a sentence that does not fit into clauses."""
-    for sentence in map(str.strip, split_sentences(line)):
-        spans = english_spans(sentence, truecaser) if language == "en" else chinese_spans(sentence)
-        sentence, fillers = hide(sentence, [*glossary.spans(sentence, language), *spans])
-        if language == "en":
-            sentence = truecaser.truecase(sentence)
-        clauses = shorten(sentence, lambda clause: has_enough_placeholders(clause) and fits(clause))
-        for number, clause in enumerate(clauses, 1):
-            count = len(PLACEHOLDER.findall(clause))
-            segment = Segment(number_placeholders(clause.strip()), tuple(fillers[:count]))
-            del fillers[:count]
-            if number == len(clauses) and lacks_mark(clause) and segment.has_words(language):
-                segment = Segment(
-                    segment.text + MARKS[language][0], segment.fillers, lacked_stop=True
+@dataclass(frozen=True)
+class Segmenter:
+    direction: Direction
+    truecaser: Truecaser
+    glossary: Glossary
+    taught: Collection[str]  # see teaching.py
+    fits: Callable[[str], bool]
+
+    def cut(self, line: str) -> Iterator[Segment]:
+        """Cut a line into sentences, and a sentence that does not fit into clauses."""
+        parts = list(filter(None, parse_line(line, self.direction.source)))
+        is_label = any(
+            isinstance(part, str) and part.strip() for part in parts
+        )  # a heading, a cell
+        for part in parts:
+            if isinstance(part, str) or not SCRIPTS[self.direction.source].search(part.text):
+                yield Segment(part if isinstance(part, str) else part.raw, is_verbatim=True)
+            else:
+                yield from self.cut_passage(part, is_label)
+
+    def cut_passage(self, passage: Passage, is_label: bool) -> Iterator[Segment]:
+        clauses = list[tuple[str, list[Span], bool]]()
+        for sentence in split_sentences(passage.text):
+            spans, masked = self.spans(sentence, passage.atoms), list(sentence)
+            for start, end, *_ in spans:
+                masked[start:end] = MASK.ljust(end - start, PADDING)
+            parts = shorten("".join(masked), lambda part: self.fits(part.replace(PADDING, "")))
+            left = iter(spans)
+            for number, part in enumerate(parts, 1):
+                clauses.append(
+                    (part, [next(left) for _ in range(part.count(MASK))], number == len(parts))
                 )
+
+        # A style that runs over several clauses opens in one and closes in another.
+        starts = [0, *accumulate(len(text) for text, _, _ in clauses[:-1])]
+        styles: list[list[Style]] = [[] for _ in clauses]
+        for start, end, opening, closing in passage.styles:
+            first = bisect_right(starts, start) - 1
+            last = max(first, bisect_left(starts, end) - 1)
+            for i in {first, last}:
+                sides = opening * (i == first), closing * (i == last)
+                styles[i].append(Style(max(0, start - starts[i]), end - starts[i], *sides))
+        for (text, spans, is_last), each in zip(clauses, styles, strict=True):
+            segment = self.end(self.segment(text, spans, each), is_last, is_label)
+            if any(span.shown for span in spans):
+                guarded = self.segment(text, [span._replace(shown="") for span in spans], each)
+                segment = segment._replace(guarded=self.end(guarded, is_last, is_label))
             yield segment
+
+    def spans(self, sentence: str, atoms: dict[int, str]) -> list[Span]:
+        language, spans = self.direction.source, list[Span]()
+        terms = self.glossary.spans(sentence, language)
+        found = without_overlaps([*terms, *find_spans(sentence, language, self.truecaser)])
+        # Neighbours become one: a full name, or a list that is longer than the markers.
+        commas = {", ", "、", "，", ","} if len(found) > len(MARKERS["name"]) else set()
+        for span in found:
+            filler = span.filler
+            if filler == sentence[span.start : span.end] != filler.translate(atoms):
+                filler = filler.translate(atoms)
+                filler = self.glossary.terms[language].get(filler, filler)
+            kind = "number" if COUNT_FORMAT.fullmatch(filler) else span.kind
+            span = span._replace(filler=filler, kind=kind)
+            is_alike = spans and spans[-1].kind == kind and not (span.shown or spans[-1].shown)
+            gap = sentence[spans[-1].end : span.start] if is_alike else None
+            is_name = span.kind == "name" and gap in ("", " ", "-", "'", "/")
+            if is_name or (gap in commas and len(spans[-1].filler) < 1000):
+                gap = (gap or "") if is_name else "、" if language == "en" else ", "
+                spans[-1] = spans[-1]._replace(end=span.end, filler=spans[-1].filler + gap + filler)
+            else:
+                spans.append(span)
+        return spans
+
+    def segment(self, masked: str, spans: list[Span], styles: list[Style]) -> Segment:
+        cased = self.truecaser.truecase(masked) if self.direction.source == "en" else masked
+        pieces = [each.strip(PADDING) for each in (cased if len(cased) == len(masked) else masked)]
+        # A quote that opens in one sentence and closes in another is carried like a tag.
+        for place, opening, closing in unpaired(masked, self.direction.target):
+            pieces[place] = ""
+            styles = [
+                *styles,
+                Style(place * bool(opening), len(masked) if opening else place, opening, closing),
+            ]
+        fillers, used = [], Counter[str]()
+        for mask, span in zip(re.finditer(MASK, masked), spans, strict=True):
+            if span.shown:
+                pieces[mask.start()] = span.shown
+                continue
+            markers = span.markers(self.taught)
+            fillers.append(Filler(markers[used[markers] % len(markers)], span.filler, span.kind))
+            pieces[mask.start()] = span.hidden(fillers[-1].marker)
+            used[markers] += 1
+        whole = "".join(pieces)
+        text, indent = whole.strip(), len(whole) - len(whole.lstrip())
+        places = [
+            min(len(text), max(0, n - indent)) for n in accumulate(map(len, pieces), initial=0)
+        ]
+        styles = [
+            s._replace(start=places[s.start], end=places[min(s.end, len(masked))]) for s in styles
+        ]
+        styles.sort(key=lambda style: (style.start, -style.end))
+        return Segment(text, tuple(fillers), tuple(styles))
+
+    def end(self, segment: Segment, is_last: bool, is_label: bool) -> Segment:
+        """Give a sentence the final mark that it lacks, if the network expects one."""
+        language = self.direction.source
+        if not (segment.has_words(language) and lacks_mark(segment.text)):
+            return segment
+        if is_last and is_question(segment.text, language):
+            return segment._replace(text=segment.text + MARKS[language][1])
+        stop = MARKS[language][0] * (is_last and "unmarked" not in self.taught)
+        return segment._replace(
+            text=segment.text + stop, unwanted_stops="。" + "." * (is_label or not is_last)
+        )

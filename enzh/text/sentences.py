@@ -7,14 +7,14 @@ from enzh.text.languages import WIDE
 
 # A full stop after these, after an initial, or inside "p.m." ends no sentence.
 ABBREVIATION = re.compile(
-    r"(?:\b(?:Mrs?|Ms|Dr|Prof|St|Mt|Jr|Sr|Gen|Rev|Capt|Fig|vs|[A-HJ-Z])|\b[A-Za-z]\.[A-Za-z]|^\d+)\.$"
+    r"(?:\b(?:Mrs?|Ms|Dr|Prof|St|Mt|Jr|Sr|Gen|Rev|Capt|Fig|[Vv]ol|pp?|approx|ca|Jan|Feb|Mar|Apr|Aug|Sept?|Oct|Nov|Dec|vs|[A-HJ-Z])|\b[A-Za-z]\.[A-Za-z]|^\d+)\.$"
 )
 EMOJI = "[\u2600-\u27bf\u2b00-\u2bff\U0001f000-\U0001faff\U000e0020-\U000e007f\u200d\ufe0f]"
 SENTENCE_END = re.compile(
     # English shows it by the capital that follows. Chinese may run on after a quoted question.
-    r"""(?<![.!?])([.!?]+)["')\]]* (?=["'(\[]?[A-Z])"""
+    r"""(?<![.!?])([.!?]+)["')\]]* (?=["'(\[]?[A-Z\d\U000f0000-\U000fffff])"""
     r"|(?<![。！？])([。！？]|(?<![ -~])[!?])+"
-    r"(?:[”’」』）]+(?=[“「])|(?<=。)[”’」』）]+|(?=[\w“「]))"
+    r"(?:[”’」』）]+(?=[“「])|(?<=。)[”’」』）]+|(?=[\w“「\U000f0000-\U000fffff]))"
     # Emoji stand alone, unless an English sentence runs on after them.
     rf"|(?<!{EMOJI})(?={EMOJI}++(?! ?[a-z]))|(?<={EMOJI})(?!{EMOJI}| ?[a-z]) ?"
 )
@@ -28,7 +28,8 @@ def split_sentences(line: str) -> list[str]:
     cuts = [0]
     for end in SENTENCE_END.finditer(line):
         before = line[max(cuts[-1], end.start() - 8) : end.start() + 1]
-        if not (end[1] == "." and ABBREVIATION.search(before)):
+        is_numbered = before.endswith("No.") and line[end.end()].isdecimal()
+        if not (end[1] == "." and (ABBREVIATION.search(before) or is_numbered)):
             cuts.append(end.end())
     return [line[a:b] for a, b in zip(cuts, [*cuts[1:], len(line)], strict=True) if a < b]
 
@@ -48,5 +49,7 @@ def shorten(sentence: str, fits: Callable[[str], bool]) -> list[str]:
 
 def join(left: str, right: str) -> str:
     """Put translated segments together, with a space where the script has them."""
-    is_tight = not left or not right or NEEDS_NO_SPACE.search(left[-1] + right[0])
+    seam = left[-1:] + right[:1]
+    is_emphasis = re.match(r"[*_~]\w|\w[*_~]", seam)  # Markdown may not see it without a space
+    is_tight = len(seam) < 2 or (NEEDS_NO_SPACE.search(seam) and not is_emphasis)
     return left + right if is_tight else f"{left} {right}"

@@ -1,71 +1,70 @@
-"""Finding the text that a network would garble: identifiers, rare names, numbers and symbols."""
+"""Finding the text that a network would garble: values, identifiers, rare names and symbols."""
 
 import re
 from collections.abc import Iterator
 from decimal import Decimal
-from typing import NamedTuple
 
 from enzh.text.languages import HAN_RUN, WIDE
+from enzh.text.names import chinese_names, pinyin_names
+from enzh.text.placeholders import Span
 from enzh.text.truecase import WORD, Truecaser
+from enzh.text.values import Found, find_values
+from enzh.text.write_values import write_value
 
 LETTER = rf"[^\W{WIDE}]"  # or digit, of any script but Chinese
 # From letter to letter, so that the sentence's own punctuation stays outside. "print()" is whole.
 TERM_END = rf"(?:{LETTER}|[/=+#]|(?<=\w)\(\w*\))"
-TERM = re.compile(rf"(?:[@#]|(?:~|\.\.?)?/)?{LETTER}(?:(?:{LETTER}|[!-~])*{TERM_END})?")
+TERM = re.compile(rf"[@#]?{LETTER}(?:(?:{LETTER}|(?![,:;(]\d|--)[!-~]){{0,200}}{TERM_END})?")
 PHRASE = re.compile(f"{TERM.pattern}(?: {TERM.pattern})*")
 IDENTIFIER = re.compile(
-    r"[_@#=+\\(]|://|^[/~.]|/.*/"  # snake_case, me@example.com, C++, a URL, a path
-    r"|\w\w\.[a-z]{2}|[A-Za-z]\d|[A-Z]-\d|\d[A-Z]\b|\d[a-f]+\d"  # main.py, mp3, GPT-4, 4K, a hash
+    r"[@#=+\\(]|/.*/"  # @handle, C++, f(x), a/b/c
+    r"|\w\w\.[a-z]{2}|[A-Za-z]\d|[A-Z]-\d"  # main.py, mp3, GPT-4
+    r"|\w\w-[A-Z]$|\d[A-Z]\b|\d[a-f]+\d"  # Ctrl-C, 4K, a hash
 )
-CODE = re.compile("`[^`]+`")
-SYMBOLS = re.compile(f"(?:[^\0-\u024f\u1e00-\u1eff\u2010-\u20cf{WIDE}]|[©®])+")  # emoji, Greek...
+# Emoji, Greek and so on; also what markup.py has put in the place of code and addresses.
+SYMBOLS = re.compile(f"(?:[^\0-\u024f\u1e00-\u1eff\u2010-\u20cf{WIDE}]|[©®])+")
 TITLE = re.compile(r"\b(?:Mrs?|Ms|Miss|Dr|Prof)\.? $")
-
-DIGITS = r"(?:\d{1,3}(?:,\d{3}){1,3}|\d{1,12})(?:\.\d{1,9})?"
-SCALES = {
-    "en": {"trillion": 10**12, "billion": 10**9, "million": 10**6},
-    "zh": {"万亿": 10**12, "亿": 10**8, "万": 10**4},
-}
-FACTORS = {"": 1, "百": 100, "千": 1000}  # as in 3千万
-AMOUNT = re.compile(f"({DIGITS})([百千]?)[ -]?({'|'.join(SCALES['en'] | SCALES['zh'])})")
-QUANTITIES = {
-    "en": re.compile(rf"(?<![\w.,-])(?<!\d to )(?<!\d or ){AMOUNT.pattern}\b"),
-    "zh": re.compile(rf"(?<![\d.,~-])(?<!\d[到至])(?:{AMOUNT.pattern}){{1,3}}(?![\d百千]|分之)"),
-}
-# Three digits or more. A network does better with small numbers and years if it sees them.
-NUMBER = re.compile(
-    r"(?<![A-Za-z\d.,:/-])(?!(?:1\d|20)\d\d(?![.,:/-]?\d))\+?\d(?:[.,:/-]?\d){2,}"
-    r"(?![.,:/-]?\d|(?:st|nd|rd|th|s)\b|多?[百千万亿])",
-    re.ASCII,
-)
+FRAMES = {("zh", "date"): "#年", ("zh", "time"): "#点"}
 
 
-class Span(NamedTuple):
-    start: int
-    end: int
-    filler: str  # what the translation must hold in its place
-    is_number: bool = False
+def is_plain(found: Found, text: str) -> bool:
+    """A network does better with these if it sees them: small numbers, and years."""
+    value, has_digits = found.value, text[found.start].isdecimal()
+    if value.kind not in ("number", "ordinal") or value.to or value.is_over:
+        return False
+    is_year = value.spelling.isdecimal() and 1900 <= value.number <= 2020
+    return is_year or value.number in range(100 if has_digits else 11)
 
 
-def write_quantity(value: Decimal, language: str) -> str:
-    """English counts in thousands and Chinese in ten thousands: 100 million is 1亿."""
-    for name, scale in SCALES[language].items():
-        if value >= scale:
-            return f"{(value / scale).normalize():f}{' ' if language == 'en' else ''}{name}"
-    return f"{value.normalize():,f}"
+def numbers_in(text: str, language: str) -> set[Decimal | int]:
+    values = [found.value for found in find_values(text, language)]
+    ends = [*values, *(value.to for value in values if value.to)]
+    return {number for value in ends for number in (value.number, *value.parts)}
 
 
-def quantities(text: str, language: str) -> Iterator[Span]:
-    scales = SCALES["en"] | SCALES["zh"]
-    for match in QUANTITIES[language].finditer(text):
-        value = Decimal()
-        for digits, factor, scale in AMOUNT.findall(match[0]):  # 1亿3000万 has two
-            value += Decimal(digits.replace(",", "")) * FACTORS[factor] * scales[scale]
-        yield Span(*match.span(), write_quantity(value, "en" if language == "zh" else "zh"), True)
+def value_span(found: Found, language: str) -> Span:
+    start, end, value = found
+    filler = write_value(value, "zh" if language == "en" else "en")
+    frame = FRAMES.get((language, value.kind), "#")
+    if value.unit and value.unit.familiar:
+        frame = value.unit.familiar.write("#", language)
+    kind = "number" if value.kind in ("ordinal", "fraction") else value.kind
+    return Span(start, end, filler, kind, frame)
+
+
+def value_spans(text: str, language: str) -> Iterator[Span]:
+    for found in find_values(text, language):
+        span = value_span(found, language)
+        if not is_plain(found, text):
+            yield span
+        elif found.value.number > 1000 and text.startswith("年", span.end):
+            yield Span(span.start, span.end + 1, span.filler, "date", "#年", f"{span.filler}年")
+        elif found.value.number > 1 and text[span.start].isdecimal():
+            yield span._replace(shown=text[span.start : span.end])
 
 
 def copied(pattern: re.Pattern[str], text: str) -> Iterator[Span]:
-    return (Span(*match.span(), match[0], pattern is NUMBER) for match in pattern.finditer(text))
+    return (Span(*match.span(), match[0]) for match in pattern.finditer(text))
 
 
 def unknown_names(english: str, truecaser: Truecaser) -> Iterator[Span]:
@@ -76,23 +75,25 @@ def unknown_names(english: str, truecaser: Truecaser) -> Iterator[Span]:
             yield span
 
 
-def chinese_spans(text: str) -> list[Span]:
-    """Whatever is in another script. A lone letter belongs to a Chinese word, such as T恤."""
-    phrases = [
-        span
-        for span in copied(PHRASE, text)
-        if len(span.filler) > 1 and any(map(str.isalpha, span.filler))
-    ]
-    numbers = [*quantities(text, "zh"), *copied(NUMBER, text)]
-    return [*copied(CODE, text), *phrases, *copied(SYMBOLS, text), *numbers]
+def latin_phrases(chinese: str) -> Iterator[Span]:
+    """A lone letter belongs to a Chinese word, such as T恤."""
+    for span in copied(PHRASE, chinese):
+        if len(span.filler) > 1 and any(map(str.isalpha, span.filler)):
+            yield span
 
 
-def english_spans(text: str, truecaser: Truecaser) -> list[Span]:
-    terms = [span for span in copied(TERM, text) if IDENTIFIER.search(span.filler)]
-    terms = [
-        Span(start, end - 2, term[:-2]) if term.endswith("'s") else Span(start, end, term)
-        for start, end, term, _ in terms
-    ]
-    foreign = [*copied(HAN_RUN, text), *copied(SYMBOLS, text)]
-    numbers = [*quantities(text, "en"), *copied(NUMBER, text)]
-    return [*copied(CODE, text), *terms, *foreign, *numbers, *unknown_names(text, truecaser)]
+def identifiers(english: str) -> Iterator[Span]:
+    for start, _, term, *_ in copied(TERM, english):
+        if IDENTIFIER.search(term := term.removesuffix("'s")):
+            yield Span(start, start + len(term), term)
+
+
+def find_spans(text: str, language: str, truecaser: Truecaser) -> list[Span]:
+    """They may overlap. The longest come first."""
+    spans = list(value_spans(text, language))
+    if language == "en":
+        spans += [*identifiers(text), *copied(HAN_RUN, text)]
+        spans += [*pinyin_names(text, truecaser), *unknown_names(text, truecaser)]
+    else:
+        spans += [*latin_phrases(text), *chinese_names(text)]
+    return sorted([*spans, *copied(SYMBOLS, text)], key=lambda span: span.start - span.end)

@@ -7,8 +7,10 @@ import re
 import warnings
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
+from importlib import import_module
+from types import ModuleType
 from typing import Self
 
 import sentencepiece as spm
@@ -100,16 +102,15 @@ class Subwords(Vocabulary):
 
 
 @cache
-def chinese_segmenter() -> Callable[[str], list[str]]:
+def load_jieba(module: str = "jieba") -> ModuleType:
     with warnings.catch_warnings(action="ignore"):  # it was written for older Pythons
-        import jieba
-    jieba.setLogLevel(logging.CRITICAL)  # it logs a traceback if it cannot write its cache
-    return jieba.lcut
+        import_module("jieba").setLogLevel(logging.CRITICAL)  # or a read-only cache is a traceback
+        return import_module(module)
 
 
 def split_words(text: str, language: str) -> list[str]:
     if language == "zh":
-        return chinese_segmenter()(text)
+        return load_jieba().lcut(text)
     return re.findall(r"\w+(?:(?:['-]|(?<=\d)[.,:](?=\d))\w+)*|\S", text)
 
 

@@ -12,7 +12,7 @@ from enzh.data.dataset import Data
 from enzh.errors import UserError
 from enzh.model import Config, build_network
 from enzh.text.languages import Pair, directions_of
-from enzh.text.placeholders import teach_placeholders
+from enzh.text.teaching import teach
 from enzh.text.truecase import Truecaser
 from enzh.text.vocabulary import TOKENIZERS, Vocabulary
 from enzh.training.defaults import choose_settings, expected_speed
@@ -58,7 +58,8 @@ def new_job(
         vocabulary = TOKENIZERS[given["tokenizer"]].build(pairs)
 
     given = given | {"tokenizer": vocabulary.kind}
-    examples = examples_of(pairs, vocabulary, DEFAULTS | given)
+    known = parent.lessons if parent else []
+    examples, lessons = examples_of(pairs, vocabulary, DEFAULTS | given, known)
     speed = expected_speed(device, dtype) * world_size()
     settings = choose_settings(given, examples.count_tokens(), len(examples), speed, bool(parent))
     config = checked_config(settings, len(vocabulary))
@@ -71,7 +72,9 @@ def new_job(
         truecaser = Truecaser([*parent.truecaser.forms, *truecaser.forms])
     run = describe_run(settings, ignored, data, origin, device, dtype)
     decodings = dict.fromkeys(directions_of(settings["direction"]), Decoding())
-    return Job(Checkpoint(network, vocabulary, decodings, truecaser, run), data, examples, ignored)
+    return Job(
+        Checkpoint(network, vocabulary, decodings, truecaser, lessons, run), data, examples, ignored
+    )
 
 
 def resumed_job(folder: Path, data_folder: Path | None, given: dict[str, Any]) -> Job:
@@ -93,8 +96,10 @@ def resumed_job(folder: Path, data_folder: Path | None, given: dict[str, Any]) -
         command += f" && python translate.py --do_train --resume {as_flags(changes)}"
     settings = DEFAULTS | override(saved, given)
     run = replace(last.run, settings=settings, data=str(data.folder.resolve()), command=command)
-    examples = examples_of(data.pairs("train"), last.vocabulary, settings)
-    return Job(replace(last, run=run), data, examples, ignored_fields(last.network.config))
+    examples, lessons = examples_of(data.pairs("train"), last.vocabulary, settings, last.lessons)
+    return Job(
+        replace(last, run=run, lessons=lessons), data, examples, ignored_fields(last.network.config)
+    )
 
 
 def refuse_changes(given: dict[str, Any], fixed: dict[str, Any], reason: str) -> None:
@@ -103,14 +108,17 @@ def refuse_changes(given: dict[str, Any], fixed: dict[str, Any], reason: str) ->
             raise UserError(f"{reason} has --{name} {value}, not {given[name]}; leave the flag out")
 
 
-def examples_of(pairs: list[Pair], vocabulary: Vocabulary, settings: dict[str, Any]) -> Examples:
+def examples_of(
+    pairs: list[Pair], vocabulary: Vocabulary, settings: dict[str, Any], lessons: list[str]
+) -> tuple[Examples, list[str]]:
     """A word model needs no placeholders: to it they are unknown words, which it copies anyway."""
+    directions = directions_of(settings["direction"])
     if vocabulary.kind == "subword" and not settings["plain"]:
-        pairs = teach_placeholders(pairs)
-    examples = Examples(pairs, vocabulary, directions_of(settings["direction"]))
+        pairs, lessons = teach(pairs, directions, lessons)
+    examples = Examples(pairs, vocabulary, directions)
     if not len(examples):
         raise UserError(f"no training pair has at most {MAX_TOKENS} tokens; split the lines")
-    return examples
+    return examples, lessons
 
 
 def checked_config(settings: dict[str, Any], vocab_size: int) -> Config:

@@ -5,7 +5,8 @@ from itertools import chain
 from typing import NamedTuple
 
 from enzh.checkpoint import Decoding
-from enzh.decoding.translator import Hypotheses, Translator, rank
+from enzh.decoding.decoder import Hypotheses
+from enzh.decoding.translator import Translator, rank
 from enzh.evaluation.metrics import bleu_metric
 from enzh.text.languages import Direction, Pair
 from enzh.text.segments import Segment
@@ -54,7 +55,7 @@ def fit_decoding(translator: Translator, pairs: list[Pair], direction: Direction
         found |= translator.search(new, direction, beam_size=5)
         needed = best.bleu + 0.1  # longer segments are slower, so a gain within noise is none
         for penalty in LENGTH_PENALTIES if new else ():  # it only ranks, so one search serves all
-            output = [rank([found[segment] for segment in cut], penalty)[0].text for cut in cuts]
+            output = [rank(cut, found, penalty)[0].text for cut in cuts]
             if (bleu := metric.corpus_score(output, None).score) > needed:
                 best, needed = Fit(Decoding(penalty, segment_tokens), bleu, output), bleu
         if best.decoding.segment_tokens < segment_tokens:

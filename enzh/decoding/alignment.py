@@ -1,0 +1,95 @@
+"""Using a network's attention to carry markup from the source's words to the translation's."""
+
+import re
+
+import numpy as np
+
+from enzh.text.markup import Style
+from enzh.text.placeholders import PLACEHOLDER
+
+UNIT = re.compile(r"[A-Za-z0-9]+(?:['-][A-Za-z0-9]+)*|\S")  # no tag goes inside one
+CONTENT = re.compile(rf"\w|{PLACEHOLDER.pattern}")
+
+
+def token_of_each_character(text: str, tokens: list[str]) -> np.ndarray:
+    """A character that is spelled in bytes counts to the token that follows it."""
+    owners, position = np.full(len(text), len(tokens) - 1), 0
+    for i, token in enumerate(tokens):
+        spelled = chr(int(token[3:5], 16)) if re.fullmatch("<0x..>", token) else token.lstrip("▁")
+        if spelled and (start := text.find(spelled, position, position + len(spelled) + 8)) >= 0:
+            owners[position : start + len(spelled)] = i
+            position = start + len(spelled)
+    return owners
+
+
+def by_character(
+    weights: np.ndarray, source: str, read: list[str], translation: str, written: list[str]
+) -> np.ndarray:
+    """Turn attention between tokens (T, S) into that between characters. Punctuation gets none."""
+    weights = weights[: len(written) + 1, : len(read)].astype(np.float64) + 1e-6
+    # Discount the tokens that draw attention from every step, and sharpen what is left.
+    weights = (weights / weights.sum(0) ** 0.5) ** 4
+    weights /= weights.sum(1, keepdims=True)
+    rows = token_of_each_character(translation, written)
+    columns = token_of_each_character(source, read)
+    is_content = np.array([bool(CONTENT.match(character)) for character in source])
+    shares = is_content / np.bincount(columns, is_content).clip(1)[columns]
+    alignment = weights[rows][:, columns] * shares
+    for marker in PLACEHOLDER.finditer(translation):  # needs no attention to find its source
+        alignment[marker.start()] = [character == marker[0] for character in source]
+    return alignment
+
+
+def best_run(gains: np.ndarray) -> tuple[int, int]:
+    """The stretch with the highest sum (Kadane's algorithm)."""
+    best, total, start = (-np.inf, 0, 1), 0.0, 0
+    for i, gain in enumerate(gains):
+        total, start = (total + gain, start) if total > 0 else (gain, i)
+        best = max(best, (total, start, i + 1))
+    return best[1:]
+
+
+def place_styles(
+    styles: tuple[Style, ...], source: str, translation: str, alignment: np.ndarray
+) -> list[tuple[int, int]]:
+    """For each style, the stretch of the translation that attends to its words more than to others.
+
+    One inside another stays inside it, and two side by side do not overlap, so tags balance.
+    """
+    units = list(UNIT.finditer(translation))
+    if not units:
+        return [(0, 0)] * len(styles)
+    weights = np.array(
+        [alignment[slice(*unit.span())].mean(0) for unit in units]
+    )  # (units, characters)
+    is_word = np.array([bool(CONTENT.match(unit[0])) for unit in units])
+    owners, parents, places = np.full(len(units), -1), [-1], list[tuple[int, int]]()
+    for i, (start, end, opening, closing) in enumerate(styles):
+        while parents[-1] >= 0 and styles[parents[-1]].end < end:
+            parents.pop()
+        is_free = owners == parents[-1]
+        if parents[-1] >= 0 and styles[parents[-1]][:2] == (start, end):  # as in ** or <b><i>
+            owners[is_free] = i
+            places.append(places[parents[-1]])
+            parents.append(i)
+            continue
+        gains = np.where(is_word, 2 * weights[:, start:end].sum(1) - weights.sum(1), -1e-3)
+        if not CONTENT.search(source[:start] + source[end:]):  # it holds the whole sentence
+            gains = np.where(is_word | (end == len(source)), 1.0, 0.0)
+        gains -= 1e3 * ~is_free
+        likeliest = np.where(is_word, gains, -1e2).argmax()
+        gains[likeliest] = max(gains[likeliest], 1e-2) if is_free[likeliest] else -1e3  # some word
+        if not (opening and closing):  # its other side is in another sentence
+            gains[-1 if opening else 0] += 500
+        first, last = best_run(gains)
+        rivals = sum(other.start >= end for other in styles[i + 1 :])  # each needs a word too
+        while last - first > 1 and (is_free & is_word).sum() - is_word[first:last].sum() < rivals:
+            first, last = (first + 1, last) if gains[first] < gains[last - 1] else (first, last - 1)
+        if not is_free[first]:  # the translation has too few words
+            places.append((places[-1][1], places[-1][1]))
+            parents.append(i)
+            continue
+        owners[first:last] = i
+        parents.append(i)
+        places.append((units[first].start(), units[last - 1].end()))
+    return places

@@ -1,0 +1,76 @@
+"""Final marks, quotes and brackets, which a network drops or makes up."""
+
+import re
+
+from enzh.text.placeholders import PLACEHOLDER
+
+MARKS = {"en": ".?!,;:", "zh": "。？！，；："}  # three that end a sentence, then three that do not
+ALL_MARKS = "".join(MARKS.values())
+# Each kind's opening forms and closing forms. English writes the first, and Chinese the second.
+PAIRS = [('"“「', '"”」'), ("(（", ")）"), ("[[【", "]]】"), ('"《', '"》'), ("'‘『", "'’』")]
+PAIRED = re.compile('["“”「」()（）[\\]【】《》『』]')
+QUOTES = re.compile('["“”「」]')
+AUXILIARY = "am|is|are|was|were|do|does|did|have|has|had|can|could|will|would|shall|should|may|must"
+SUBJECT = r"(?:I|you|he|she|it|we|they|there|this|that|the|your|my|his|her|any\w*|\W)"
+QUESTION = {
+    "en": re.compile(
+        rf"(?:^|, )(?:(?:wh(?:at|o|ere|en|y|ich|ose)|how)"
+        rf"(?:'\w+| (?!an? |to |{SUBJECT} )(?:\w+ ){{0,2}}(?:{AUXILIARY})(?:n?'t)?\b)"
+        rf"|(?:what|how) about|who \w+"
+        rf"|(?!(?:do|have) (?:it|th|your|my|his|her)|don't (?!you))"
+        rf"(?:{AUXILIARY}|wo)(?:n?'t)? {SUBJECT}\b)",
+        re.IGNORECASE,
+    ),
+    "zh": re.compile(
+        r"(?:吗|(?<![什怎这那多])么|(?<![着在])呢|了没有?|与否)$|^请问"
+        r"|^(?!.*(?:知道|明白|清楚|记得|告诉|确定|问|无论|不管|纳闷|学会|没.{1,3}什么))"
+        r".*(?:(?<![没不])(?<!没有)(?:谁|哪(?!怕)|[什甚]么|啥|怎|几(?!乎|.前)(?<![好十这那前]几)|多少|多[久大长远高]|为何|如何|是否)"
+        r"(?!.{0,4}[都也])|(\w)[不没]\1)"
+    ),
+}
+
+
+def lacks_mark(text: str) -> bool:
+    """Whether it ends in a word or a placeholder."""
+    return text[-1].isalnum() or text[-1] == "%" or bool(PLACEHOLDER.match(text[-1]))
+
+
+def is_question(sentence: str, language: str) -> bool:
+    return bool(QUESTION[language].search(sentence[-200:]))
+
+
+def end_like(source: str, translation: str, into: str) -> str:
+    """Subtitles often leave the final mark out, and a network copies them."""
+    place = ALL_MARKS.find(source[-1])
+    mark = MARKS[into][place % 6]
+    if place >= 0 and mark in MARKS[into][3:]:  # a clause: the sentence goes on
+        return translation.rstrip(ALL_MARKS) + mark
+    return translation + mark if place >= 0 and lacks_mark(translation) else translation
+
+
+def unpaired(text: str, into: str) -> list[tuple[int, str, str]]:
+    """Each quote or bracket that has no partner here: its place, and it in the language `into`,
+    as an opening or else as a closing."""
+    stack, closings = list[tuple[int, int]](), []
+    for match in PAIRED.finditer(text):
+        kind = next(i for i, forms in enumerate(PAIRS) if match[0] in "".join(forms))
+        is_open, opens = bool(stack) and stack[-1][1] == kind, match[0] in PAIRS[kind][0]
+        if match[0] == '"':  # it opens if it stands before a word, and not after one
+            around = f" {text} "[match.start() : match.end() + 2]
+            opens = not is_open and not re.fullmatch(
+                r'[A-Za-z0-9.,!?。！？]".|."[ .,;:!?，。]', around
+            )
+        if opens:
+            stack.append((match.start(), kind))
+        elif is_open:
+            stack.pop()
+        else:
+            closings.append((match.start(), "", PAIRS[kind][1][into == "zh"]))
+    return closings + [(place, PAIRS[kind][0][into == "zh"], "") for place, kind in stack]
+
+
+def balance(text: str, language: str) -> str:
+    """Drop each quote or bracket that has no partner."""
+    for place, _, _ in sorted(unpaired(text, language), reverse=True):
+        text = text[:place] + text[place + 1 :]
+    return " ".join(text.split())
