@@ -51,7 +51,7 @@ class Decoder:
             for segment, (tokens, total), weights in self.with_alignments(batch, results):
                 text, faults = self.spell(segment, tokens, weights, direction)
                 total, rival = total + faults * FAULT, found[segment].get(text)
-                is_sound = text and not segment.loses_a_number(text, direction.target)
+                is_sound = text and not segment.loses_a_value(text, direction.target)
                 if is_sound and (rival is None or total > rival.log_probability):
                     found[segment][text] = Hypothesis(tokens, total)
         if retries := {each: each.guarded for each in wanted if each.guarded and not found[each]}:

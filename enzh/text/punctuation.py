@@ -23,8 +23,8 @@ QUESTION = {
     ),
     "zh": re.compile(
         r"(?:吗|(?<![什怎这那多])么|(?<![着在])呢|了没有?|与否)$|^请问"
-        r"|^(?!.*(?:知道|明白|清楚|记得|告诉|确定|问|无论|不管|纳闷|学会|没.{1,3}什么))"
-        r".*(?:(?<![没不])(?<!没有)(?:谁|哪(?!怕)|[什甚]么|啥|怎|几(?!乎|.前)(?<![好十这那前]几)|多少|多[久大长远高]|为何|如何|是否)"
+        r"|^(?=[^ ]{1,24}$)(?!.*(?:如果|知道|明白|清楚|记得|告诉|确定|问|无论|不管|纳闷|学会|没.{1,3}什么))"
+        r".*(?:(?<![没不])(?<!没有)(?:谁|哪(?!怕)|[什甚]么|啥|怎|几(?!乎|.前)(?<![好十这那前对了]几)|多少|多[久大长远高]|为何|如何|是否)"
         r"(?!.{0,4}[都也])|(\w)[不没]\1)"
     ),
 }
@@ -69,8 +69,15 @@ def unpaired(text: str, into: str) -> list[tuple[int, str, str]]:
     return closings + [(place, PAIRS[kind][0][into == "zh"], "") for place, kind in stack]
 
 
-def balance(text: str, language: str) -> str:
-    """Drop each quote or bracket that has no partner."""
-    for place, _, _ in sorted(unpaired(text, language), reverse=True):
+def balance(source: str, text: str, language: str) -> str:
+    """Drop each quote or bracket that has no partner, unless the source has one at that end."""
+    lone = sorted(unpaired(text, language), reverse=True)
+    if len(lone) == 1 and QUOTES.match(text, lone[0][0]):
+        _, opening, closing = lone[0]
+        if closing and QUOTES.match(source):
+            return PAIRS[0][0][language == "zh"] + text
+        if opening and QUOTES.match(source.rstrip(ALL_MARKS)[-1:]):
+            return text + PAIRS[0][1][language == "zh"]
+    for place, _, _ in lone:
         text = text[:place] + text[place + 1 :]
     return " ".join(text.split())

@@ -32,6 +32,10 @@ MASK, PADDING = MARKERS["name"][0], "\x7f"
 COUNT_FORMAT = re.compile(r"%\S*[dif]|\{(?:n|count|num\w*)\}")
 
 
+def digits_in(text: str) -> set[int]:
+    return set(map(int, re.findall(r"\d{1,18}", text)))
+
+
 class Segment(NamedTuple):
     """A sentence or a clause; or, if verbatim, what stands between them."""
 
@@ -40,17 +44,23 @@ class Segment(NamedTuple):
     styles: tuple[Style, ...] = ()  # the outer first
     unwanted_stops: str = ""  # since the source had no final mark
     is_verbatim: bool = False
-    guarded: "Segment | None" = None  # the same with every number hidden, for a second try
+    guarded: "Segment | None" = None  # the same with all that was shown hidden, for a second try
 
-    def loses_a_number(self, translation: str, into: str) -> bool:
-        shown = set(map(int, re.findall(r"\d+", self.text))) - {0, 1} if self.guarded else set()
-        return bool(shown and shown - numbers_in(translation, into))
+    def loses_a_value(self, translation: str, into: str) -> bool:
+        """Of those that the network was shown."""
+        if not self.guarded:
+            return False
+        names = (filler.text for filler in self.guarded.fillers if filler.kind == "name")
+        numbers = digits_in(self.text) - {0, 1} - digits_in(translation)
+        if numbers and numbers - numbers_in(translation, into):
+            return True
+        return any(name.isalpha() and name not in translation for name in names)
 
     def count_faults(self, translation: str) -> int:
         """The placeholders that it lacks, and the digits that it has made up beside a value."""
         made_up = set[int]()
         if any(filler.kind != "name" for filler in self.fillers):
-            made_up = set(map(int, re.findall(r"\d{1,18}(?![\d月])", translation)))
+            made_up = digits_in(re.sub(r"\d\d?月", "", translation)) - digits_in(self.text)
         if made_up:
             made_up -= numbers_in(self.text, "en") | numbers_in(self.text, "zh")
         return count_lost(translation, self.fillers) + len(made_up)
@@ -61,7 +71,7 @@ class Segment(NamedTuple):
     def punctuate(self, translation: str, into: str) -> str:
         if any(QUOTES.fullmatch(style.opening + style.closing) for style in self.styles):
             translation = translation if QUOTES.search(self.text) else QUOTES.sub("", translation)
-        translation = end_like(self.text, balance(translation, into), into)
+        translation = end_like(self.text, balance(self.text, translation, into), into)
         return translation.rstrip(self.unwanted_stops)
 
     def copy(self, traditional: bool) -> str:

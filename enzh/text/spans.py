@@ -95,5 +95,8 @@ def find_spans(text: str, language: str, truecaser: Truecaser) -> list[Span]:
         spans += [*identifiers(text), *copied(HAN_RUN, text)]
         spans += [*pinyin_names(text, truecaser), *unknown_names(text, truecaser)]
     else:
-        spans += [*latin_phrases(text), *chinese_names(text)]
+        spans += latin_phrases(text)
+        for span in chinese_names(text):  # the model may well know 北京
+            is_known = span.filler in truecaser.forms and span.end - span.start > 1
+            spans.append(span._replace(shown=text[span.start : span.end] * is_known))
     return sorted([*spans, *copied(SYMBOLS, text)], key=lambda span: span.start - span.end)

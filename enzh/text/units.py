@@ -64,7 +64,7 @@ degree(s), ° | 度, °
 °C, ℃, degree(s) Celsius, degree(s) centigrade, Celsius | 摄氏度, °C, ℃
 °F, ℉, degree(s) Fahrenheit, Fahrenheit | 华氏度, °F, ℉
 
-%, percent, per cent | %, ％, 百分之#
+percent, %, per cent | %, ％, 百分之#
 percentage point(s) | 个百分点
 """
 
