@@ -16,6 +16,7 @@ from typing import Annotated, cast
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 PAD = 0  # the token that fills up a batch
@@ -32,7 +33,7 @@ class Config:
 
     vocab_size: int
     arch: Annotated[str, "the network", NETWORKS] = "gru"
-    width: Annotated[int, "channels of embeddings and states", 2, 4096] = 256
+    width: Annotated[int, "channels of embeddings and states", 2, 4096] = 144
     encoder_layers: Annotated[int, "depth of the encoder", 1, 48] = 1
     decoder_layers: Annotated[int, "depth of the decoder", 1, 48] = 1
     dropout: Annotated[float, "share of activations zeroed", 0, 0.9] = 0.0
@@ -124,12 +125,16 @@ class Network(nn.Module, ABC):
         target: Tensor,
         lengths: Tensor | None = None,
         positions: Tensor | None = None,
+        tokens: Tensor | None = None,
     ) -> Tensor:
-        """Return logits (B, T, V), or (P, V) for P positions of the flattened target."""
+        """Return logits (B, T, V), or only those for some flattened positions and some tokens."""
         features = self.decode(target, self.encode(source, lengths))
         if positions is not None:  # the output layer is the dearest: spend none of it on padding
             features = features.flatten(0, 1).index_select(0, positions)
-        return self.output(features)
+        if tokens is None:
+            return self.output(features)
+        rows = (each.index_select(0, tokens) for each in self.output.parameters())
+        return F.linear(features, *rows)
 
 
 # Seq2Seq: Luong, Pham and Manning (2015). Bilinear attention is what they call "general".
@@ -252,7 +257,11 @@ def weigh(queries: Tensor, keys: Tensor, hidden: Tensor | None) -> Tensor:
 def attend(queries: Tensor, keys: Tensor, values: Tensor, hidden: Tensor | None) -> Tensor:
     if queries.is_cuda:  # the fused kernel; on a CPU plain products are faster
         visible = None if hidden is None else ~hidden
-        return F.scaled_dot_product_attention(queries, keys, values, visible)
+        # Not cuDNN's, which would stop to make a plan for each new shape.
+        with sdpa_kernel(
+            [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+        ):
+            return F.scaled_dot_product_attention(queries, keys, values, visible)
     return weigh(queries, keys, hidden) @ values
 
 

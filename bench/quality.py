@@ -1,21 +1,19 @@
-"""Test BLEU of each network and each classic preset after ten minutes (about 75 minutes)."""
+"""Test BLEU of each network and each classic preset, in equal time (about 10 minutes)."""
 
 from harness import Bench, parser, print_table
 
-BOTH = ("cmn", "iwslt14")
 ROWS = {
-    "BiGRU (default flags)": ("", BOTH),
-    "Transformer": ("--arch transformer", BOTH),
-    "`classic-gru`": ("--preset classic-gru", BOTH),
-    "`classic-transformer`": ("--preset classic-transformer", ("cmn",)),
+    "BiGRU (default flags)": "",
+    "Transformer": "--arch transformer",
+    "`classic-gru`": "--preset classic-gru",
+    "`classic-transformer`": "--preset classic-transformer",
 }
 
 if __name__ == "__main__":
-    flags = parser(__doc__).parse_args()
+    arguments = parser(__doc__)
+    arguments.add_argument("--corpus", default="cmn")
+    arguments.add_argument("--minutes", type=float, default=2)
+    flags = arguments.parse_args()
     bench = Bench(flags.splits, flags.work)
-    table = [
-        [name, *(bench.train(c, 10, row_flags)["test"] if c in corpora else "" for c in BOTH)]
-        for name, (row_flags, corpora) in ROWS.items()
-    ]
-    print_table(["en-zh", *BOTH], table)
-    print("zh-en on cmn, 2 minutes:", bench.train("cmn", 2, "--direction zh-en")["test"])
+    results = {name: bench.train(flags.corpus, flags.minutes, row) for name, row in ROWS.items()}
+    print_table(["", "test BLEU"], [[name, result["test"]] for name, result in results.items()])

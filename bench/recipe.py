@@ -16,11 +16,11 @@ from enzh.training.loss import cross_entropy, plain_cross_entropy  # noqa: E402
 FLAGS = {
     "nothing": "",
     "Muon (AdamW alone)": "--optimizer adamw",
-    "bf16": "--precision fp32",
-    "tied embeddings": "--embeddings untied",
-    "subwords (whole words)": "--tokenizer word",
+    "keeping Muon's whitener": "--muon_refresh 1",
+    "the sampled softmax": "--sampled_softmax 0",
+    "the narrow network": "--width 256",
     "the decay to zero": "--schedule exponential",
-    "batches by length": "--batch_sentences 100",
+    "tied embeddings": "--embeddings untied",
 }
 Operation = Callable[[torch.Tensor], torch.Tensor]
 

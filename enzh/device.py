@@ -5,7 +5,7 @@ import os
 import torch
 from torch import nn
 
-from enzh.errors import UserError
+from enzh.errors import UserError, notify
 
 PRECISIONS = {"fp32": torch.float32, "bf16": torch.bfloat16}
 PRECISION_NAMES = {dtype: name for name, dtype in PRECISIONS.items()}
@@ -18,7 +18,16 @@ def choose_device(name: str) -> torch.device:
         return torch.device("cpu")
     if not torch.cuda.is_available():
         raise UserError("PyTorch finds no GPU; use --device cpu, or install its CUDA build")
-    return torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))  # torchrun sets it
+    gpu = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))  # torchrun sets it
+    try:
+        torch.ones(1, device=gpu).sum().item()  # a build has no code for cards older than its own
+    except RuntimeError as error:
+        cause = f"This PyTorch cannot use the GPU ({str(error).splitlines()[0]})"
+        if name == "cuda":
+            raise UserError(f"{cause}; use --device cpu, or install a build that can") from None
+        notify(f"{cause}, so the CPU works in its place.")
+        return torch.device("cpu")
+    return gpu
 
 
 def choose_dtype(precision: str, device: torch.device) -> torch.dtype:
@@ -38,8 +47,15 @@ def choose_dtype(precision: str, device: torch.device) -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
-def computes_in_fp16(network: nn.Module, dtype: torch.dtype) -> bool:
+def uses_cudnn(network: nn.Module, device: torch.device) -> bool:
+    return device.type == "cuda" and any(isinstance(m, nn.RNNBase) for m in network.modules())
+
+
+def computes_in_fp16(network: nn.Module, device: torch.device, dtype: torch.dtype) -> bool:
     """Under autocast, cuDNN's recurrent layers take fp16 even when asked for bf16."""
-    layers = (layer for layer in network.modules() if isinstance(layer, nn.RNNBase))
-    is_cudnn = any(next(layer.parameters()).is_cuda for layer in layers)
-    return dtype == torch.float16 or (is_cudnn and dtype == torch.bfloat16)
+    return dtype == torch.float16 or (dtype == torch.bfloat16 and uses_cudnn(network, device))
+
+
+def decoding_dtype(network: nn.Module, device: torch.device, dtype: torch.dtype) -> torch.dtype:
+    """PyTorch does not lay bf16 weights out for cuDNN, which would copy them at every step."""
+    return torch.float32 if dtype == torch.bfloat16 and uses_cudnn(network, device) else dtype

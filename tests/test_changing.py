@@ -80,7 +80,7 @@ def test_a_new_network_with_an_unused_matrix_a_switch_and_changed_defaults(clone
     edit("model.py", "\n\ndef build_network", f"{NEW_NETWORK}\n\ndef build_network")
     edit("model.py", "    vocab_size: int\n", "    vocab_size: int\n    biased: bool = True\n")
     edit("model.py", '] = "gru"', '] = "bag"')
-    edit("model.py", "] = 256", "] = 24")
+    edit("model.py", "] = 144", "] = 24")
     flags = ["--do_train", "--do_test", "--steps", 3, "--run", "run", "--biased", "false"]
     printed = python("translate.py", *flags).stderr
     assert "--arch bag --width 24 " in printed and "--biased False" in printed

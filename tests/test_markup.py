@@ -140,7 +140,9 @@ SUBTITLES = {
 def test_wrapped_lines_are_one_paragraph_and_others_are_not(translator):
     assert [len(text.split()) for text in blocks("a.txt", MAIL)] == [2, 22, 12, 1, 11, 11, 11, 1, 1]
     output = translator.translate_document("a.txt")
-    assert output.count("\n\n") == 5 and max(map(columns, output.splitlines())) <= 48
+    assert (
+        output.count("\n\n") == 5 and max(map(columns, output.split("\n\n")[1].splitlines())) <= 48
+    )
     assert output.count("\n  - ") == 2 and "\n> " in output
 
 

@@ -25,9 +25,9 @@ RESUME = ["--do_train", "--resume", "--run", "run", "--device", "cpu"]
 
 
 def before_each_step(monkeypatch, action):
-    def act_and_go_on(self, batch, tokens, seed):
+    def act_and_go_on(self, batch, tokens, sample, seed):
         action(seed[1])  # the step's number
-        return backward(self, batch, tokens, seed)
+        return backward(self, batch, tokens, sample, seed)
 
     backward = Trainer.backward
     monkeypatch.setattr(Trainer, "backward", act_and_go_on)

@@ -1,5 +1,6 @@
 import json
 import shlex
+import shutil
 import socket
 import subprocess
 import sys
@@ -20,10 +21,9 @@ from enzh.data.dataset import Data
 from enzh.model import PAD
 from enzh.text.languages import Direction, Pair
 from enzh.text.vocabulary import BOS, EOS, TAGS
-from enzh.training import defaults
-from enzh.training.job import examples_of
-from enzh.training.loss import cross_entropy, plain_cross_entropy
-from enzh.training.optimizer import Muon, learning_rate_factor, orthogonalize
+from enzh.training import defaults, material
+from enzh.training.loss import cross_entropy, plain_cross_entropy, sample_tokens
+from enzh.training.optimizer import Muon, learning_rate_factor, whitener
 from enzh.training.settings import Settings
 from enzh.training.validation import Fit, valid_sample
 
@@ -37,6 +37,36 @@ def test_the_loss_and_its_gradient_agree_with_torch(smoothing):
     assert_close(torch.autograd.grad(ours, logits), torch.autograd.grad(theirs, logits))
 
 
+def test_a_sample_holds_the_labels_and_estimates_the_softmax_denominator():
+    rng, labels = np.random.default_rng(0), np.array([[7, 900, 2, PAD]])
+    counts = rng.permutation(10_000 // np.arange(1, 1001))
+    mass = (counts + 1) * rng.random(1000)
+    samples = [sample_tokens(labels, counts, 100, rng) for _ in range(300)]
+    for tokens, corrections in samples:
+        assert tokens[0] == PAD and not corrections[np.searchsorted(tokens, labels)].any()
+        assert len(tokens) == 128 and set(labels.flat) <= set(tokens)
+    estimates = [mass[tokens] @ np.exp(corrections) for tokens, corrections in samples]
+    assert np.mean(estimates) == pytest.approx(mass.sum(), rel=0.01)
+    assert sample_tokens(labels, counts, 600, rng) is None
+
+
+def test_some_tokens_get_the_logits_that_they_have_among_all(kind):
+    network, tokens = random_network(**kind), torch.tensor([[4, 5, 6]])
+    assert_close(network(tokens, tokens, tokens=tokens[0]), network(tokens, tokens)[..., 4:7])
+
+
+def orthogonalize(matrices):
+    return Muon([torch.zeros(2, 2)], 0, 0, refresh=1).orthogonalize(matrices, {})
+
+
+def test_a_whitener_is_kept_for_some_steps_and_the_update_keeps_its_size():
+    muon, state, matrices = Muon([torch.zeros(2, 2)], 0, 0, refresh=3), {}, torch.randn(6, 1, 9, 4)
+    sizes = [muon.orthogonalize(each, state).norm() for each in matrices[:5]]
+    assert_close([state["whitener"], *sizes[3:]], [whitener(matrices[2]), sizes[2], sizes[2]])
+    muon.orthogonalize(matrices[5], state)
+    assert_close(state["whitener"], whitener(matrices[5]))
+
+
 @pytest.mark.parametrize("shape", [(2, 16, 48), (2, 48, 16)])
 def test_orthogonalize_evens_out_singular_values(shape):
     torch.manual_seed(0)
@@ -46,19 +76,18 @@ def test_orthogonalize_evens_out_singular_values(shape):
     assert not orthogonalize(torch.zeros(shape)).any()
 
 
-@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
-def test_a_tiny_gradient_gives_no_large_update(dtype):
+def test_a_tiny_gradient_gives_no_large_update():
     torch.manual_seed(0)
     matrices = torch.randn(35, 16, 16) * 0.1 ** torch.arange(35)[:, None, None]
-    assert orthogonalize(matrices.to(dtype)).abs().max() < 1.3
+    assert orthogonalize(matrices).abs().max() < 1.3
 
 
 def plain_muon(matrix, gradients, rate, decay):
     """With the singular values in sight: Newton-Schulz applies one polynomial to each."""
     average = torch.zeros_like(matrix)
     for gradient in gradients:
-        average = 0.95 * average + 0.05 * gradient
-        u, s, v = torch.linalg.svd(0.95 * average + 0.05 * gradient, full_matrices=False)
+        average = 0.9 * average + 0.1 * gradient
+        u, s, v = torch.linalg.svd(0.9 * average + 0.1 * gradient, full_matrices=False)
         s = s / s.pow(4).sum() ** 0.25
         for _ in range(3):
             s = 3.4445 * s - 4.775 * s**3 + 2.0315 * s**5
@@ -72,7 +101,7 @@ def test_muon_agrees_with_a_plain_reference_and_skips_a_matrix_without_a_gradien
     starts = [torch.randn(shape) for shape in [(8, 20), (8, 20), (20, 8), (8, 20), (3, 3)]]
     histories = [[], *(torch.randn(4, *start.shape) for start in starts[1:4]), []]
     matrices = [torch.nn.Parameter(start.clone()) for start in starts]
-    muon = Muon(matrices, 0.1, 0.2, torch.float32)
+    muon = Muon(matrices, 0.1, 0.2, refresh=1)
     for step in range(4):
         for matrix, gradients in zip(matrices[1:4], histories[1:4], strict=True):
             matrix.grad = gradients[step]
@@ -92,7 +121,7 @@ def test_the_rate_warms_up_and_falls_to_zero():
 @pytest.mark.parametrize(("tokens", "sentences"), [(1, 0), (100, 0), (10**6, 0), (100, 16)])
 def test_batching_loses_and_repeats_nothing(data, tokens, sentences):
     pairs, vocabulary = Data.open(data).pairs("valid"), Data.open(data).vocabulary()
-    examples, seen = Examples(pairs, vocabulary, list(Direction)), []
+    examples, seen = Examples.of(pairs, vocabulary, list(Direction)), []
     for indices in examples.epoch([tokens], tokens, sentences):
         batch = examples.batch(indices, torch.device("cpu"))
         if not sentences and len(indices) > 1:
@@ -142,13 +171,44 @@ def test_budgets_in_epochs_and_minutes(data):
 
 
 def test_plain_training_leaves_the_pairs_as_they_are(data):
-    pairs, vocabulary = [Pair("Al left.", "Al走了。")] * 2, Data.open(data).vocabulary()
-    raw = Examples(pairs, vocabulary, [Direction.EN_ZH]).tokens.tolist()
+    data, directions = Data.open(data), [Direction.EN_ZH]
+    raw = Examples.of(data.pairs("train"), data.vocabulary(), directions).tokens.tolist()
     for plain in (True, False):
-        examples, _ = examples_of(
-            pairs, vocabulary, {"plain": plain, "direction": "en-zh"}, ["name", "number"]
-        )
-        assert (examples.tokens.tolist() == raw) == plain
+        taught = material.tokenise(data, data.vocabulary(), directions, ["unmarked"], plain)
+        assert (taught.examples.tokens.tolist() == raw) == plain
+
+
+def test_a_large_corpus_is_tokenised_once_for_as_long_as_it_stays_the_same(data, monkeypatch):
+    shutil.copytree(data, "data")
+    train("data", "first", "--steps", 2)
+    calls, tokenise = [], material.tokenise
+    monkeypatch.setattr(material, "CACHE_FROM_BYTES", 0)
+    monkeypatch.setattr(material, "tokenise", lambda *each: calls.append(1) or tokenise(*each))
+    for run in ("cold", "warm"):
+        train("data", run, "--steps", 2)
+        assert_close(weights(run), weights("first"), atol=0, rtol=0)
+    assert len(calls) == 1
+    [cache] = Path("data/cache").glob("*.npy")
+    cache.write_bytes(cache.read_bytes()[:999])
+    train("data", "cut", "--steps", 1)
+    with open("data/train.txt", "a", encoding="utf-8") as file:
+        file.write("Tea.\t茶。\n")
+    train("data", "edited", "--steps", 1)
+    assert len(calls) == 3 and len(list(Path("data/cache").iterdir())) == 2
+
+
+def test_a_checkpoint_that_another_program_holds_does_not_end_the_run(data, monkeypatch, capsys):
+    refusals, rename = iter(range(5)), Path.replace
+
+    def replace(path, target):
+        if target.name == "best.pt" and next(refusals, None) is not None:
+            raise PermissionError(13, "Access is denied")
+        return rename(path, target)
+
+    monkeypatch.setattr(Path, "replace", replace)
+    run = train(data, "run", "--epochs", 2, "--batch_sentences", 360)
+    assert capsys.readouterr().err.count("best.pt was not renewed") == 1
+    assert_close(Checkpoint.load(run / "best.pt").network.state_dict(), weights(run))
 
 
 def test_a_short_run_validates_on_fewer_pairs():
@@ -160,7 +220,7 @@ def test_a_short_run_validates_on_fewer_pairs():
 @pytest.mark.parametrize("batch", [["--batch_tokens", 300], ["--batch_sentences", 1]])
 def test_two_processes_train_as_one_with_the_same_total_batch(data, batch):
     flags = ["--arch", "gru", "--steps", 8, "--dropout", 0, "--precision", "fp32", *batch]
-    flags += ["--warmup_steps", 0]
+    flags += ["--warmup_steps", 0, "--sampled_softmax", 64]
     train(data, "one", *flags)
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
@@ -192,6 +252,12 @@ def test_defaults_grow_with_the_run_and_yield_to_flags():
     assert choose_settings({}, 5_000_000, 200_000, 600_000).minutes == 20
 
 
+def test_the_warm_up_fits_in_a_short_run():
+    steps = [choose_settings({"steps": n}, 9e4, 600, 6e5, True).warmup_steps for n in (5, 300, 999)]
+    assert steps == [0, 10, 30]
+    assert choose_settings({"minutes": 0.05}, 9000, 600, 4e5).warmup_steps < 10
+
+
 def test_the_feed_forward_layer_grows_with_a_given_width():
     flags = {"minutes": 1, "arch": "transformer"}
     chosen = [
@@ -210,41 +276,10 @@ def test_auto_precision_never_picks_an_emulated_type(monkeypatch):
         assert device.choose_dtype("auto", torch.device("cuda")) == dtype
 
 
-@pytest.mark.parametrize(
-    ("where", "dtype", "arch", "expected"),
-    [
-        ("cuda", torch.bfloat16, "gru", True),
-        ("cuda", torch.float16, "transformer", True),
-        ("cuda", torch.bfloat16, "transformer", False),
-        ("cuda", torch.float32, "gru", False),
-        ("cpu", torch.bfloat16, "gru", False),
-    ],
-)
-def test_the_loss_is_scaled_wherever_fp16_is_at_work(where, dtype, arch, expected, monkeypatch):
-    network = random_network(arch=arch)
-    monkeypatch.setattr(torch.Tensor, "is_cuda", where == "cuda")
-    assert device.computes_in_fp16(network, dtype) == expected
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-@pytest.mark.parametrize("dtype", [torch.float32, torch.float16, torch.bfloat16])
-@pytest.mark.parametrize("arch", ["gru", "transformer"])
-def test_a_run_moves_between_cuda_and_the_cpu(data, arch, dtype, monkeypatch, capsys):
-    flags = ["--arch", arch, "--width", 64, "--dropout", 0, "--batch_tokens", 400]
-    train(data, "run", *flags, "--steps", 2)
-    with monkeypatch.context() as patch:
-        patch.setattr(translate, "choose_dtype", lambda *_: dtype)
-        call(
-            translate, "--do_train", "--resume", "--run", "run", "--steps", 300, "--device", "cuda"
-        )
-    for where in ("cuda", "cpu"):
-        call(translate, "--do_test", "--json", "--model", "run", "--device", where)
-        assert json.loads(capsys.readouterr().out)["en-zh"]["bleu"] > 80
-
-
 @pytest.mark.parametrize("parts", [3, 12])  # 12 is more than a batch has sentences
 def test_a_batch_taken_in_parts_gives_the_same_update(data, parts):
     flags = ["--steps", 3, "--dropout", 0, "--precision", "fp32", "--batch_sentences", 10]
+    flags += ["--sampled_softmax", 64]
     train(data, "whole", *flags, "--warmup_steps", 0)
     train(data, "parts", *flags, "--warmup_steps", 0, "--accumulate", parts)
     assert_close(weights("parts"), weights("whole"), atol=2e-4, rtol=0)

@@ -45,7 +45,7 @@ def test_a_bilingual_model_follows_each_lines_script(translator):
 
 
 @pytest.mark.parametrize(
-    "text", [ENGLISH, "tea", "你好", "<eos>", "He eats. We run!", "Xiomara eats."]
+    "text", [ENGLISH, "tea", "你好", "We eat <eos>", "He eats. We run!", "Xiomara eats."]
 )
 def test_five_best_are_different_and_in_order(translator, text):
     found = translator.n_best(text)

@@ -1,19 +1,21 @@
 """Train and run the peers, each in an environment of its own, on the same splits as enzh."""
 
 import json
-import re
-import signal
+import shutil
 import subprocess
-import sys
-import threading
+import venv
 from collections import Counter
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import sentencepiece as spm
 import torch
 
 HERE = Path(__file__).parent
+PACKAGES = {
+    "eole": ["eole==0.6.4", "aiohttp"],
+    "joey": ["joeynmt==2.3.0", "importlib_metadata", "sentencepiece==0.2.0"],
+}
 # As enzh chooses: emulated bf16 would slow a peer down.
 PRECISION = "bf16" if torch.cpu.get_capabilities().get("avx512_bf16") else "fp32"
 
@@ -54,84 +56,100 @@ def join_pieces(folder: Path, output: Path) -> list[str]:
     return [bpe.decode_pieces(line.split()) for line in output.read_text("utf-8").splitlines()]
 
 
-def eole_transformer(encoder: int, decoder: int, width: int, hidden: int) -> dict[str, Any]:
+class Setting(NamedTuple):
+    network: str = "gru"  # or lstm, both with a two-way encoder; or transformer
+    width: int = 256
+    layers: tuple[int, int] = (1, 1)
+    rate: float = 0.003
+    batch_tokens: int = 1000
+    dropout: float = 0.1
+    deviation: float = 0  # of the first weights (in JoeyNMT, of the embeddings); 0 is Xavier's
+    input_feeding: bool = True
+    tied: bool = True  # the output layer to the embeddings
+
+    def __str__(self) -> str:
+        return "-".join(map(str, [*self[:2], *self.layers, *self[3:]]))
+
+
+def python_of(folder: Path, peer: str) -> Path:
+    python = folder.parent / f"venv-{peer}" / "bin" / "python"
+    if not python.exists():
+        venv.create(python.parent.parent, with_pip=True)
+        for packages in ([f"torch=={torch.__version__.split('+')[0]}"], PACKAGES[peer]):
+            subprocess.run([python, "-m", "pip", "install", "--quiet", *packages], check=True)
+    return python
+
+
+def train(folder: Path, peer: str, setting: Setting, minutes: float) -> tuple[Path, int]:
+    """Return the model's folder and the target tokens trained a second."""
+    model = folder / f"{peer}-{setting}-{minutes:g}".replace(".", "_")
+    config = {"eole": eole_config, "joey": joey_config}[peer](folder, model, setting)
+    path = model.with_suffix(".yaml")
+    path.write_text(json.dumps(config))  # JSON is YAML
+    shutil.rmtree(model, ignore_errors=True)
+    command = [python_of(folder, peer), HERE / "on_the_clock.py", peer, path, 60 * minutes]
+    subprocess.run(list(map(str, command)), check=True)
+    return model, json.loads(path.with_suffix(".speed").read_text())
+
+
+def eole_network(setting: Setting) -> dict[str, Any]:
+    encoder, decoder = ({"layers": layers} for layers in setting.layers)
+    embeddings = {"word_vec_size": setting.width}
+    if setting.network == "transformer":
+        return {
+            "architecture": "transformer",
+            "transformer_ff": 3 * setting.width,
+            "heads": 4,
+            "encoder": encoder,
+            "decoder": decoder,
+            "embeddings": embeddings | {"position_encoding_type": "SinusoidalInterleaved"},
+        }
+    cell = {"rnn_type": setting.network.upper()}
     return {
-        "architecture": "transformer",
-        "hidden_size": width,
-        "transformer_ff": hidden,
-        "heads": 4,
-        "encoder": {"layers": encoder},
-        "decoder": {"layers": decoder},
-        "embeddings": {"word_vec_size": width, "position_encoding_type": "SinusoidalInterleaved"},
+        "architecture": "custom",  # "rnn" would make any encoder a one-way one
+        "input_feed": int(setting.input_feeding),
+        "encoder": encoder | cell | {"encoder_type": "brnn"},
+        "decoder": decoder | cell | {"decoder_type": "rnn"},
+        "embeddings": embeddings | {"position_encoding_type": None, "normalize": True},
     }
 
 
-EOLE_GRU = {
-    "architecture": "rnn",  # this makes any encoder a one-way one
-    "hidden_size": 256,
-    "encoder": {"rnn_type": "GRU", "layers": 1},
-    "decoder": {"decoder_type": "rnn", "rnn_type": "GRU", "layers": 1},
-    "embeddings": {"word_vec_size": 256},
-}
-EOLE_BIGRU = EOLE_GRU | {
-    "architecture": "custom",
-    "encoder": {"encoder_type": "brnn", "rnn_type": "GRU", "layers": 1},
-    "embeddings": {"word_vec_size": 256, "position_encoding_type": None, "normalize": True},
-}
-# name: (network, learning rate, dropout, tokens a batch)
-EOLE_SETTINGS: dict[str, tuple[dict[str, Any], float, float, int]] = {
-    "transformer": (eole_transformer(3, 2, 256, 768), 0.002, 0.1, 2000),
-    "gru": (EOLE_GRU, 0.003, 0.2, 1500),
-    "bigru": (EOLE_BIGRU, 0.003, 0.1, 1000),
-}
-
-
-def train_eole(python: Path, folder: Path, setting: str, minutes: float) -> tuple[Path, int]:
-    """Return the model's folder and the target tokens trained a second."""
-    network, learning_rate, dropout, batch_tokens = EOLE_SETTINGS[setting]
-    model = folder / f"eole-{setting}-{minutes:g}"
+def eole_config(folder: Path, model: Path, setting: Setting) -> dict[str, Any]:
     corpus = {"path_src": str(folder / "train.en"), "path_tgt": str(folder / "train.zh")}
-    config = {
+    sharing = {"share_embeddings": True, "share_decoder_embeddings": setting.tied}
+    return {
         "seed": 1,
         "src_vocab": str(folder / "eole.vocab"),
         "share_vocab": True,
         "vocab_size_multiple": 8,
         "data": {"corpus_1": corpus},
-        "model": {**network, "share_embeddings": True, "share_decoder_embeddings": True},
+        "model": {"hidden_size": setting.width, **eole_network(setting), **sharing},
         "training": {
             "model_path": str(model),
             "compute_dtype": PRECISION,
             "optim": "adamw",
             "adam_beta2": 0.98,
-            "weight_decay": 0.01,
-            "learning_rate": learning_rate,
+            "weight_decay": 0.1,
+            "learning_rate": setting.rate,
             "decay_method": "cosine",  # replaced by a linear decay over the time budget
-            "warmup_steps": round(40 + 8 * minutes),
             "batch_type": "tokens",
             "normalization": "tokens",
-            "batch_size": batch_tokens,
+            "batch_size": setting.batch_tokens,
             "bucket_size": 32768,
             "num_workers": 0,
-            "dropout": [dropout],
+            "dropout": [setting.dropout],
             "attention_dropout": [0.0],
             "label_smoothing": 0.1,
             "max_grad_norm": 1,
-            "param_init_method": "xavier_uniform",
+            "param_init_method": "normal" if setting.deviation else "xavier_uniform",
+            "param_init": setting.deviation,
             "log_attention_entropy": False,
             "save_checkpoint_steps": 10**6,
         },
     }
-    path = folder / f"{model.name}.yaml"
-    path.write_text(json.dumps(config))  # JSON is YAML
-    if not (model / "config.json").exists():  # else an earlier call has trained it
-        subprocess.run([python, HERE / "eole_on_the_clock.py", path, str(60 * minutes)], check=True)
-    return model, json.loads(path.with_suffix(".speed").read_text())
 
 
-def translate_eole(
-    python: Path, model: Path, split: str, length_penalty: float
-) -> tuple[list[str], float]:
-    """Return the translations and the seconds that Eole reports, which leave out its start-up."""
+def translate_eole(model: Path, split: str, length_penalty: float) -> list[str]:
     folder, output = model.parent, model / f"{split}.out"
     config = {
         "model_path": str(model),
@@ -143,40 +161,36 @@ def translate_eole(
         "alpha": length_penalty,
         "batch_type": "sents",
         "batch_size": 200,
-        "report_time": True,
+        "max_length": 50,
     }
     path = model / "predict.yaml"
     path.write_text(json.dumps(config))
-    command = [str(python), "-m", "eole.bin.main", "predict", "-config", str(path)]
-    log = subprocess.run(command, check=True, capture_output=True, text=True)
-    seconds = re.findall(r"(?:Step 0 time|including all) \(s\): ([\d.]+)", log.stdout + log.stderr)
-    return join_pieces(folder, output), sum(map(float, seconds))
+    command = [
+        str(python_of(folder, "eole")),
+        "-m",
+        "eole.bin.main",
+        "predict",
+        "-config",
+        str(path),
+    ]
+    subprocess.run(command, check=True, capture_output=True)
+    return join_pieces(folder, output)
 
 
-def port_to_eole(python: Path, run: Path, template: Path) -> Path:
-    """Return an Eole model with the run's weights. The split "ported" is test in its pieces."""
-    model = template.with_name("eole-ported")
-    paths = [run / "best.pt", template, model, run / "test.en"]
-    subprocess.run([python, HERE / "eole_with_our_weights.py", *paths], check=True)
-    return model
-
-
-def train_joey(python: Path, folder: Path, minutes: float) -> Path:
-    """Return its config. It has no time budget, but saves when it is interrupted."""
-    model = folder / f"joey-{minutes:g}"
-    embeddings = {"embedding_dim": 192, "scale": True}
-    stack = {
-        "type": "transformer",
-        "num_layers": 2,
-        "num_heads": 4,
-        "hidden_size": 192,
-        "ff_size": 512,
-        "dropout": 0.05,
-        "layer_norm": "pre",
-        "embeddings": embeddings,
-    }
+def joey_config(folder: Path, model: Path, setting: Setting) -> dict[str, Any]:
+    common = {"dropout": setting.dropout, "hidden_size": setting.width}
+    common |= {"embeddings": {"embedding_dim": setting.width, "scale": True}}  # type: ignore[dict-item]
+    if setting.network == "transformer":
+        kind = {"type": "transformer", "ff_size": 3 * setting.width, "layer_norm": "pre"}
+        encoder = decoder = common | kind | {"num_heads": 4}
+    else:
+        kind = {"type": "recurrent", "rnn_type": setting.network}
+        encoder = common | kind | {"bidirectional": True, "hidden_size": setting.width // 2}
+        decoder = common | kind | {"attention": "luong", "input_feeding": setting.input_feeding}
+    lines = (folder / "eole.vocab").read_text("utf-8").splitlines()
+    (folder / "joey.vocab").write_text("".join(f"{line.split()[0]}\n" for line in lines), "utf-8")
     side = {"level": "word", "voc_file": str(folder / "joey.vocab")}  # the text is in pieces
-    config = {
+    return {
         "name": "peer",
         "joeynmt_version": "2.3.0",
         "model_dir": str(model),
@@ -189,53 +203,45 @@ def train_joey(python: Path, folder: Path, minutes: float) -> Path:
             "src": {"lang": "en", **side},
             "trg": {"lang": "zh", **side},
         },
-        "testing": {"beam_size": 5, "beam_alpha": 1.0, "batch_size": 100, "max_output_length": 50},
+        "testing": {"beam_size": 5, "beam_alpha": 1.0, "batch_size": 100, "max_output_length": 30},
         "training": {
             "optimizer": "adamw",
             "adam_betas": [0.9, 0.98],
-            "scheduling": "warmupinversesquareroot",
-            "learning_rate": 0.002,
-            "learning_rate_warmup": 150,
+            "weight_decay": 0.1,
+            "scheduling": "exponential",  # replaced by a linear decay over the time budget
+            "learning_rate": setting.rate,
             "normalization": "tokens",
             "label_smoothing": 0.1,
             "clip_grad_norm": 1.0,
-            "batch_type": "sentence",
-            "batch_size": 96,
+            "batch_type": "token",
+            "batch_size": setting.batch_tokens,
             "epochs": 1000,
             "validation_freq": 10**6,
             "overwrite": True,
         },
         "model": {
             "initializer": "xavier_uniform",
-            "embed_initializer": "xavier_uniform",
+            "embed_initializer": "normal" if setting.deviation else "xavier_uniform",
+            "embed_init_weight": setting.deviation or 1,
             "tied_embeddings": True,
-            "tied_softmax": True,
-            "encoder": stack,
-            "decoder": stack,
+            "tied_softmax": setting.tied,
+            "encoder": encoder | {"num_layers": setting.layers[0]},
+            "decoder": decoder | {"num_layers": setting.layers[1]},
         },
     }
-    pieces = (
-        line.split("\t")[0] for line in (folder / "eole.vocab").read_text("utf-8").splitlines()
-    )
-    (folder / "joey.vocab").write_text("".join(f"{piece}\n" for piece in pieces), "utf-8")
-    path = folder / f"{model.name}.yaml"
+
+
+def translate_joey(model: Path, split: str, length_penalty: float) -> list[str]:
+    folder, config = model.parent, json.loads(model.with_suffix(".yaml").read_text())
+    config["testing"]["beam_alpha"] = length_penalty
+    path, output = model / "predict.yaml", model / f"{split}.out"
     path.write_text(json.dumps(config))
-    command = [str(python), "-m", "joeynmt", "train", str(path), "--skip-test"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        assert process.stderr
-        for line in process.stderr:
-            print(line, end="", file=sys.stderr)
-            if line.rstrip().endswith("EPOCH 1"):  # its start-up is free, like Eole's
-                threading.Timer(60 * minutes, process.send_signal, [signal.SIGINT]).start()
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, command)
-    return path
+    command = [python_of(folder, "joey"), "-m", "joeynmt", "translate", path]
+    with (folder / f"{split}.en").open("rb") as source, output.open("wb") as target:
+        subprocess.run(list(map(str, command)), stdin=source, stdout=target, check=True)
+    return join_pieces(folder, output)
 
 
-def translate_joey(python: Path, config: Path) -> dict[str, list[str]]:
-    output = config.with_suffix("") / "output"
-    subprocess.run([python, "-m", "joeynmt", "test", config, "-o", output], check=True)
-    names = {"valid": ".dev", "test": ".test"}
-    return {
-        split: join_pieces(config.parent, output.with_suffix(name)) for split, name in names.items()
-    }
+def translate(model: Path, split: str, length_penalty: float) -> list[str]:
+    function = translate_joey if model.name.startswith("joey") else translate_eole
+    return function(model, split, length_penalty)

@@ -1,7 +1,7 @@
-"""Run `eole train` for a number of seconds. Start it with the Python of Eole's environment.
+"""Train a peer for a number of seconds. Start it with the peer's Python: PEER CONFIG SECONDS
 
-Eole counts its budget in steps. This gives it what enzh has: a learning rate that falls to zero
-as the time runs out. Its clock starts at the first batch, so its start-up is free.
+The peers count their budgets in steps. This gives them what enzh has: a learning rate that falls
+to zero as the time runs out. The clock starts at the first batch, so their start-up is free.
 """
 
 import json
@@ -11,40 +11,60 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from eole.bin.main import main
-from eole.trainer import Trainer
-from eole.utils import optimizers
+import torch
 
-config, seconds = Path(sys.argv[1]), float(sys.argv[2])
-progress = 0.0
-train = Trainer.train
-
-
-def until_deadline(batches: Iterable[Any]) -> Iterator[Any]:
-    global progress
-    start, counted_from, tokens = 0.0, 0.0, 0
-    for step, (batch, bucket) in enumerate(batches):
-        start = start or time.perf_counter()
-        progress = (time.perf_counter() - start) / seconds
-        if progress >= 1:
-            break
-        if step == 20:  # the first steps compile kernels, so they do not count towards its speed
-            counted_from, tokens = progress, 0
-        tokens += int(batch["tgtlen"].sum()) - len(batch["tgtlen"])  # all but the start tokens
-        yield batch, bucket
-    speed = tokens / seconds / (progress - counted_from)
-    config.with_suffix(".speed").write_text(json.dumps(round(speed)))
+WARMUP_STEPS = 60
+peer, config, seconds = sys.argv[1], Path(sys.argv[2]), float(sys.argv[3])
+# One thread is charged only for its own time, so that several trials can share a machine.
+clock = time.process_time if torch.get_num_threads() == 1 else time.perf_counter
+start, steps, tokens = 0.0, 0, 0
 
 
-def linear_decay(step: int, warmup_steps: int, train_steps: int) -> float:
-    return min(1, step / warmup_steps) * (1 - progress)
+def rate_factor() -> float:
+    return min((1 + steps) / WARMUP_STEPS, 1 - (clock() - start) / seconds if start else 1)
 
 
-def train_on_the_clock(self: Any, train_iter: Iterable[Any], *args: Any, **kwargs: Any) -> Any:
-    return train(self, until_deadline(train_iter), *args, **kwargs)
+def has_time(batch_tokens: int) -> bool:
+    global start, steps, tokens
+    start = start or clock()
+    if clock() - start < seconds:
+        steps, tokens = steps + 1, tokens + batch_tokens
+        return True
+    config.with_suffix(".speed").write_text(json.dumps(round(tokens / seconds)))
+    return False
 
 
-optimizers.cosine_decay = linear_decay
-Trainer.train = train_on_the_clock
-sys.argv = ["eole", "train", "-config", str(config)]
-main()
+def train_eole() -> None:
+    from eole.bin.main import main
+    from eole.trainer import Trainer
+    from eole.utils import optimizers
+
+    def until_deadline(batches: Iterable[Any]) -> Iterator[Any]:
+        for batch, bucket in batches:
+            if not has_time(int(batch["tgtlen"].sum()) - len(batch["tgtlen"])):  # less each <s>
+                return
+            yield batch, bucket
+
+    train = Trainer.train
+    Trainer.train = lambda self, batches, *a, **k: train(self, until_deadline(batches), *a, **k)
+    optimizers.cosine_decay = lambda step, **_: max(0, rate_factor())
+    sys.argv = ["eole", "train", "-config", str(config)]
+    main()
+
+
+def train_joey() -> None:
+    from joeynmt.__main__ import main
+    from joeynmt.training import TrainManager
+
+    def timed_step(self: Any, batch: Any) -> Any:
+        if not has_time(int(batch.ntokens)):
+            raise KeyboardInterrupt  # at which it saves
+        self.optimizer.param_groups[0]["lr"] = self.optimizer.defaults["lr"] * max(0, rate_factor())
+        return step(self, batch)
+
+    step, TrainManager._train_step = TrainManager._train_step, timed_step
+    sys.argv = ["joeynmt", "train", str(config), "--skip-test"]
+    main()
+
+
+{"eole": train_eole, "joey": train_joey}[peer]()

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
+from typing import Self
 
 import numpy as np
 import torch
@@ -30,6 +31,13 @@ def batches_by_length(widths: np.ndarray, tokens: int) -> Iterator[np.ndarray]:
         order = order[size:]
 
 
+def send(array: np.ndarray, device: torch.device) -> Tensor:
+    tensor = torch.from_numpy(array)
+    if device.type == "cuda":  # from pinned memory, the copy overlaps the last step
+        return tensor.pin_memory().to(device, non_blocking=True)
+    return tensor
+
+
 @dataclass
 class Batch:
     source: Tensor  # (B, S): tokens and the direction's tag, longest first
@@ -43,8 +51,20 @@ class Examples:
     """All sentences' tokens lie in one flat array: lists of ints would take ten times the room."""
 
     def __init__(
-        self, pairs: Sequence[Pair], vocabulary: Vocabulary, directions: list[Direction]
+        self, tokens: np.ndarray, lengths: np.ndarray, directions: list[Direction]
     ) -> None:
+        self.tokens, self.lengths = tokens, lengths  # of each English, then each Chinese sentence
+        self.starts = lengths.cumsum() - lengths
+        usable = np.flatnonzero(lengths.reshape(2, -1).max(0) <= MAX_TOKENS)
+        self.too_long = len(lengths) // 2 - len(usable)
+        # An example is a source sentence, a target sentence, and the tag of the target's language.
+        sentences = {"en": usable, "zh": usable + len(lengths) // 2}
+        self.sources = np.concatenate([sentences[direction.source] for direction in directions])
+        self.targets = np.concatenate([sentences[direction.target] for direction in directions])
+        self.tags = np.repeat([TAGS[direction.target] for direction in directions], len(usable))
+
+    @classmethod
+    def of(cls, pairs: Sequence[Pair], vocabulary: Vocabulary, directions: list[Direction]) -> Self:
         chunks, lengths = [], list[int]()
         for language in ("en", "zh"):
             for start in range(0, len(pairs), 10_000):
@@ -52,16 +72,7 @@ class Examples:
                 encoded = vocabulary.encode(texts, language)
                 chunks.append(np.fromiter(chain.from_iterable(encoded), np.int32))
                 lengths += map(len, encoded)
-        self.lengths = np.array(lengths, np.int64)  # of each English, then each Chinese sentence
-        self.starts = self.lengths.cumsum() - self.lengths
-        usable = np.flatnonzero(self.lengths.reshape(2, -1).max(0) <= MAX_TOKENS)
-        self.tokens = np.concatenate(chunks)
-        self.too_long = len(pairs) - len(usable)
-        # An example is a source sentence, a target sentence, and the tag of the target's language.
-        sentences = {"en": usable, "zh": usable + len(pairs)}
-        self.sources = np.concatenate([sentences[direction.source] for direction in directions])
-        self.targets = np.concatenate([sentences[direction.target] for direction in directions])
-        self.tags = np.repeat([TAGS[direction.target] for direction in directions], len(usable))
+        return cls(np.concatenate(chunks), np.array(lengths, np.int64), directions)
 
     def __len__(self) -> int:
         return len(self.sources)
@@ -69,6 +80,9 @@ class Examples:
     def count_tokens(self, examples: np.ndarray | slice = slice(None)) -> int:
         """How many tokens there are to predict, each <eos> included."""
         return int((self.lengths[self.targets[examples]] + 1).sum())
+
+    def labels(self, examples: np.ndarray) -> np.ndarray:
+        return self.padded(self.targets[examples], EOS)
 
     def epoch(self, seed: Sequence[int], tokens: int, sentences: int = 0) -> list[np.ndarray]:
         """Deal out every example once, in batches of `sentences`, or else of `tokens` a side."""
@@ -90,20 +104,13 @@ class Examples:
         return rows
 
     def batch(self, examples: np.ndarray, device: torch.device) -> Batch:
-        def send(array: np.ndarray) -> Tensor:
-            tensor = torch.from_numpy(array)
-            if device.type == "cuda":  # from pinned memory, the copy overlaps the last step
-                return tensor.pin_memory().to(device, non_blocking=True)
-            return tensor
-
         examples = examples[np.argsort(-self.lengths[self.sources[examples]], kind="stable")]
         source = self.padded(self.sources[examples], self.tags[examples])
-        labels = self.padded(self.targets[examples], EOS)
+        labels = self.labels(examples)
         target = np.insert(labels[:, :-1], 0, BOS, axis=1)  # the labels, shifted right
         # The places that have a label come first; a little padding after them rounds the count.
         count = np.count_nonzero(labels != PAD)
         positions = np.argsort(labels == PAD, axis=None, kind="stable")[: count + -count % 64]
         lengths = torch.from_numpy((source != PAD).sum(1))
-        return Batch(
-            send(source), lengths, send(target), send(positions), send(labels.flat[positions])
-        )
+        rest = (send(array, device) for array in (target, positions, labels.flat[positions]))
+        return Batch(send(source, device), lengths, *rest)

@@ -14,6 +14,7 @@ from enzh.data.batches import batches_by_length
 from enzh.decoding.alignment import CONTENT, by_character, place_styles
 from enzh.decoding.constraints import ban, no_loops
 from enzh.decoding.search import Hypothesis, beam_search
+from enzh.device import decoding_dtype
 from enzh.model import PAD
 from enzh.text.languages import Direction
 from enzh.text.segments import Segment
@@ -34,7 +35,10 @@ class Decoder:
         traditional: bool,
         plain: bool,
     ) -> None:
-        self.networks = [copy.deepcopy(c.network).to(device, dtype).eval() for c in checkpoints]
+        self.networks = [
+            copy.deepcopy(c.network).to(device, decoding_dtype(c.network, device, dtype)).eval()
+            for c in checkpoints
+        ]
         self.vocabulary, self.device = checkpoints[0].vocabulary, device
         self.traditional, self.plain = traditional, plain
 

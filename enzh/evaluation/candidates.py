@@ -103,7 +103,7 @@ def is_model(name: str) -> bool:
 @torch.inference_mode()
 def perplexity(translator: Translator, pairs: list[Pair], direction: Direction) -> float | None:
     """e to the mean loss of the references' tokens and <eos>, with no label smoothing."""
-    examples = Examples(pairs, translator.vocabulary, [direction])
+    examples = Examples.of(pairs, translator.vocabulary, [direction])
     if not len(examples):
         return None
     loss = 0.0

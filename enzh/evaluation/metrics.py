@@ -1,5 +1,6 @@
 """Scores of translations. sacreBLEU computes BLEU, chrF and all the statistics."""
 
+import logging
 import re
 from typing import Any
 
@@ -9,6 +10,8 @@ from sacrebleu.significance import PairedTest
 from enzh.text.languages import HAN
 
 UNIT = re.compile(rf"[{HAN}]|[^\W{HAN}]+")  # a Chinese character or a word
+# On Windows it would say at every test that parallel ones, which we never ask for, do not work.
+logging.getLogger("sacrebleu").addFilter(lambda record: "Parallel tests" not in record.getMessage())
 
 
 def bleu_metric(references: list[str], language: str) -> BLEU:

@@ -33,7 +33,7 @@ ECHOES = {
     "date": ("第", rf"年(?!代)|[日号岁个]|{CLOCK}| years?(?: old| ago)?\b"),
     "time": ("(?!)", CLOCK),
     "digits": ("(?!)", f"点钟?|年|岁|{INVENTED_UNIT}"),
-    "number": (r"\$", INVENTED_UNIT),
+    "number": (r"\$", rf"(?:,000)+| [mb]illion\b|{INVENTED_UNIT}"),
 }
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from decimal import Decimal
 
 from enzh.text.languages import HAN_RUN, WIDE
 from enzh.text.names import chinese_names, pinyin_names
@@ -36,7 +35,7 @@ def is_plain(found: Found, text: str) -> bool:
     return is_year or value.number in range(100 if has_digits else 11)
 
 
-def numbers_in(text: str, language: str) -> set[Decimal | int]:
+def numbers_in(text: str, language: str) -> set[object]:
     values = [found.value for found in find_values(text, language)]
     ends = [*values, *(value.to for value in values if value.to)]
     return {number for value in ends for number in (value.number, *value.parts)}

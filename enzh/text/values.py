@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from functools import cache
 from typing import NamedTuple
 
 from enzh.text.languages import HAN
@@ -246,10 +247,14 @@ PATTERNS: dict[str, list[tuple[Reader, str]]] = {
         (copy_digits, DIGIT_STRING),
     ],
 }
-READERS = {
-    language: [(read, re.compile(pattern, re.IGNORECASE)) for read, pattern in patterns]
-    for language, patterns in PATTERNS.items()
-}
+
+
+@cache
+def readers(language: str) -> list[tuple[Reader, re.Pattern[str]]]:
+    """Compiling takes a while, and much text has no value."""
+    return [(read, re.compile(pattern, re.IGNORECASE)) for read, pattern in PATTERNS[language]]
+
+
 # Where one may start. Trying every pattern at every word would be slow.
 FIRST_WORDS = (
     rf"{ONE}|{TEN}|{'|'.join(TEENS + ORDINALS + [month[:3] for month in MONTHS])}|[a-z]+tieth"
@@ -267,7 +272,7 @@ def single_values(text: str, language: str) -> Iterator[Found]:
     position = 0
     while start := STARTS[language].search(text, position):
         matches = (
-            (read, pattern.match(text, start.start())) for read, pattern in READERS[language]
+            (read, pattern.match(text, start.start())) for read, pattern in readers(language)
         )
         values = [(m.end(), v) for read, m in matches if m and (v := read(m, language))]
         position = start.start() + 1

@@ -13,7 +13,13 @@ GRU_BELOW = 2e7  # tokens: a GRU learns faster, and a Transformer should gain mo
 FEW_TOKENS = 200_000  # of a corpus that leaves much of a trained model's vocabulary unused
 SIZE_SETTINGS = ("width", "encoder_layers", "decoder_layers", "feed_forward")
 SIZES = {  # from this many tokens on
-    "gru": {0: (256, 1, 1, 768), 2e7: (384, 1, 1, 768), 1e8: (512, 2, 2, 768)},
+    "gru": {
+        0: (144, 1, 1, 768),
+        1.2e6: (192, 1, 1, 768),
+        3e6: (256, 1, 1, 768),
+        2e7: (384, 1, 1, 768),
+        1e8: (512, 2, 2, 768),
+    },
     "transformer": {
         0: (192, 2, 1, 384),
         3e6: (192, 3, 2, 512),
@@ -21,14 +27,17 @@ SIZES = {  # from this many tokens on
         2e8: (512, 6, 3, 1536),
     },
 }
-# What the rule chooses for a short run. A default that differs is an edit, and counts as a flag.
+# The defaults of what the rule chooses. One that differs is an edit, and counts as a flag.
 SHORT_RUN = {
     **dict(zip(SIZE_SETTINGS, SIZES["gru"][0], strict=True)),
     "arch": "gru",
     "dropout": 0.0,
     "batch_tokens": 1100,
     "learning_rate": 0.008,
-    "muon_learning_rate": 0.02,
+    "muon_learning_rate": 0.015,
+    "muon_refresh": 1,
+    "sampled_softmax": 0,
+    "warmup_steps": 30,
 }
 
 
@@ -36,7 +45,7 @@ def expected_speed(device: torch.device, dtype: torch.dtype) -> float:
     """Target tokens a minute. An estimate, not a timing, so that the choice is repeatable."""
     if device.type == "cuda":
         return 6e6
-    return min(8, torch.get_num_threads()) * (3e5 if dtype == torch.bfloat16 else 1.5e5)
+    return min(8, torch.get_num_threads()) * (3e5 if dtype == torch.bfloat16 else 2.2e5)
 
 
 def batch_tokens(run_tokens: float) -> int:
@@ -44,7 +53,12 @@ def batch_tokens(run_tokens: float) -> int:
 
 
 def choose_settings(
-    given: dict[str, Any], epoch_tokens: int, examples: int, speed: float, is_trained: bool = False
+    given: dict[str, Any],
+    epoch_tokens: int,
+    examples: int,
+    speed: float,
+    is_trained: bool = False,
+    is_cpu: bool = True,
 ) -> dict[str, Any]:
     """Fill in what is not `given`. All follows from the number of tokens that the run will see."""
     edits = {name: DEFAULTS[name] for name in SHORT_RUN if DEFAULTS[name] != SHORT_RUN[name]}
@@ -77,10 +91,16 @@ def choose_settings(
         "dropout": round(doublings * (0.07 if arch == "gru" else 0.05), 2),
         "batch_tokens": batch_tokens(useful),
         "learning_rate": round(adamw_rate * adamw_scale, 4),
-        "muon_learning_rate": round(0.02 * muon_scale, 4),
+        "muon_learning_rate": round(0.015 * muon_scale, 4),
     }
+    # The warm-up gets a tenth of a run at most. A trained model may be thrice as slow as `speed`.
+    if is_trained or "minutes" in given:
+        steps = seen / given.get("batch_tokens", rule["batch_tokens"])
+        rule["warmup_steps"] = min(30, int(steps / (30 if is_trained else 10)))
+    if is_cpu:  # these save arithmetic, of which a GPU has plenty
+        rule |= {"muon_refresh": 10, "sampled_softmax": 512}
     if is_trained and epoch_tokens < FEW_TOKENS:
         # Keep the unused tokens as they are. Decay would shrink them; and the softmax pushes each
         # down a little, of which Adam would make full steps.
-        rule |= {"weight_decay": 0.0, "adam_epsilon": 1e-3}
+        rule |= {"weight_decay": 0.0, "adam_epsilon": 1e-3, "sampled_softmax": 0}
     return DEFAULTS | rule | given

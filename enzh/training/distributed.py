@@ -11,6 +11,7 @@ import torch.distributed as dist
 from torch import Tensor
 
 from enzh.training.loop import Trainer
+from enzh.training.loss import Sample
 
 T = TypeVar("T")
 
@@ -47,8 +48,10 @@ def process_group(device: torch.device) -> Iterator[None]:
 class DistributedTrainer(Trainer):
     """From equal weights, each process takes a share of a batch, and they sum the gradients."""
 
-    def backward(self, batch: np.ndarray, tokens: int, seed: tuple[int, ...]) -> Tensor:
-        loss = super().backward(batch[rank() :: world_size()], tokens, (*seed, rank()))
+    def backward(
+        self, batch: np.ndarray, tokens: int, sample: Sample | None, seed: tuple[int, ...]
+    ) -> Tensor:
+        loss = super().backward(batch[rank() :: world_size()], tokens, sample, (*seed, rank()))
         weights = [each for each in self.network.parameters() if each.requires_grad]
         parts = [torch.zeros_like(each) if each.grad is None else each.grad for each in weights]
         flat = torch.cat([part.flatten() for part in [*parts, loss]])  # one message is the fastest

@@ -7,16 +7,16 @@ from typing import Any
 import torch
 
 from enzh.checkpoint import Checkpoint, Decoding, probe
-from enzh.data.batches import MAX_TOKENS, Examples
+from enzh.data.batches import Examples
 from enzh.data.dataset import Data
 from enzh.errors import UserError
 from enzh.model import Config, build_network
-from enzh.text.languages import Pair, directions_of
-from enzh.text.teaching import teach
+from enzh.text.languages import directions_of
 from enzh.text.truecase import Truecaser
-from enzh.text.vocabulary import TOKENIZERS, Vocabulary
+from enzh.text.vocabulary import TOKENIZERS
 from enzh.training.defaults import choose_settings, expected_speed
 from enzh.training.distributed import world_size
+from enzh.training.material import material_of
 from enzh.training.record import as_flags, describe_run
 from enzh.training.settings import BUDGETS, DEFAULTS, NETWORK_OPTIONS, override
 
@@ -44,7 +44,7 @@ def new_job(
     data: Data, given: dict[str, Any], origin: Path | None, device: torch.device, dtype: torch.dtype
 ) -> Job:
     """With an `origin`, the run keeps that model's vocabulary, shape and weights."""
-    pairs, parent = data.pairs("train"), Checkpoint.load(origin) if origin else None
+    parent = Checkpoint.load(origin) if origin else None
     if parent:
         vocabulary = parent.vocabulary
         shape = {name: getattr(parent.network.config, name) for name in NETWORK_OPTIONS}
@@ -55,18 +55,18 @@ def new_job(
     elif given.get("tokenizer", data.tokenizer) == data.tokenizer:
         vocabulary = data.vocabulary()
     else:
-        vocabulary = TOKENIZERS[given["tokenizer"]].build(pairs)
+        vocabulary = TOKENIZERS[given["tokenizer"]].build(data.pairs("train"))
 
     given = given | {"tokenizer": vocabulary.kind}
     known = parent.lessons if parent else []
-    examples, lessons = examples_of(pairs, vocabulary, DEFAULTS | given, known)
+    examples, lessons, truecaser = material_of(data, vocabulary, DEFAULTS | given, known)
     speed = expected_speed(device, dtype) * world_size()
-    settings = choose_settings(given, examples.count_tokens(), len(examples), speed, bool(parent))
+    size, is_cpu = (examples.count_tokens(), len(examples)), device.type == "cpu"
+    settings = choose_settings(given, *size, speed, bool(parent), is_cpu)
     config = checked_config(settings, len(vocabulary))
     ignored = ignored_fields(config)
     torch.manual_seed(settings["seed"])
     network = build_network(config)
-    truecaser = Truecaser.build(pair.en for pair in dict.fromkeys(pairs))
     if parent:
         network.load_state_dict(parent.network.state_dict())
         truecaser = Truecaser([*parent.truecaser.forms, *truecaser.forms])
@@ -96,7 +96,7 @@ def resumed_job(folder: Path, data_folder: Path | None, given: dict[str, Any]) -
         command += f" && python translate.py --do_train --resume {as_flags(changes)}"
     settings = DEFAULTS | override(saved, given)
     run = replace(last.run, settings=settings, data=str(data.folder.resolve()), command=command)
-    examples, lessons = examples_of(data.pairs("train"), last.vocabulary, settings, last.lessons)
+    examples, lessons, _ = material_of(data, last.vocabulary, settings, last.lessons)
     return Job(
         replace(last, run=run, lessons=lessons), data, examples, ignored_fields(last.network.config)
     )
@@ -106,19 +106,6 @@ def refuse_changes(given: dict[str, Any], fixed: dict[str, Any], reason: str) ->
     for name, value in fixed.items():
         if given.get(name, value) != value:
             raise UserError(f"{reason} has --{name} {value}, not {given[name]}; leave the flag out")
-
-
-def examples_of(
-    pairs: list[Pair], vocabulary: Vocabulary, settings: dict[str, Any], lessons: list[str]
-) -> tuple[Examples, list[str]]:
-    """A word model needs no placeholders: to it they are unknown words, which it copies anyway."""
-    directions = directions_of(settings["direction"])
-    if vocabulary.kind == "subword" and not settings["plain"]:
-        pairs, lessons = teach(pairs, directions, lessons)
-    examples = Examples(pairs, vocabulary, directions)
-    if not len(examples):
-        raise UserError(f"no training pair has at most {MAX_TOKENS} tokens; split the lines")
-    return examples, lessons
 
 
 def checked_config(settings: dict[str, Any], vocab_size: int) -> Config:

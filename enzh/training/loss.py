@@ -1,7 +1,8 @@
-"""The training loss."""
+"""The training loss, and a sample of the vocabulary to take it over."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -45,3 +46,29 @@ class FastCrossEntropy(torch.autograd.Function):
 
 # What the loop calls. To try another loss, edit plain_cross_entropy and name it here.
 cross_entropy = FastCrossEntropy.apply
+
+
+class Sample(NamedTuple):
+    tokens: np.ndarray  # (K,) in order, so <pad> stays 0
+    corrections: np.ndarray  # (K,) to add to their logits
+
+
+def sample_tokens(
+    labels: np.ndarray, counts: np.ndarray, others: int, rng: np.random.Generator
+) -> Sample | None:
+    """A batch's labels and so many other tokens, the common ones more often (Jean et al., 2015).
+
+    Logits for every token would cost more than the rest of the network. A token that had one
+    chance in ten to be drawn counts tenfold, so the softmax's denominator stays right on average.
+    """
+    weights = (counts + 0.1) ** 0.75
+    weights[labels] = weights[PAD] = np.inf
+    size = np.isinf(weights).sum() + others
+    size += -size % 64  # so that shapes recur
+    if size > len(counts) / 2:  # it would save too little
+        return None
+    priorities = weights / rng.random(len(weights))
+    order = np.argpartition(-priorities, size)
+    tokens = np.sort(order[:size])
+    chances = np.minimum(1, weights[tokens] / priorities[order[size]])
+    return Sample(tokens, -np.log(chances, dtype=np.float32))

@@ -11,38 +11,50 @@ from enzh.model import Network
 from enzh.training.settings import Settings
 
 
-def orthogonalize(matrices: Tensor) -> Tensor:
-    """Move every singular value of (n, rows, columns) towards 1, by Newton-Schulz iteration."""
-    is_tall = matrices.size(1) > matrices.size(2)
-    x = matrices
-    a, b, c = 3.4445, -4.7750, 2.0315  # x -> ax + bx³ + cx⁵ is steep at 0 and stays near 1
-    for step in range(3):
-        gram = x.mT @ x if is_tall else x @ x.mT  # the smaller product
-        if step == 0:  # bring all below 1; a tight bound on the largest saves an iteration or two
-            bound = gram.norm(dim=(1, 2), keepdim=True) + 1e-16  # a smaller one can underflow
-            x, gram = x * bound.rsqrt(), gram / bound
-        factor = gram.baddbmm(gram, gram, beta=b, alpha=c)
-        factor.diagonal(dim1=1, dim2=2).add_(a)
-        x = x @ factor if is_tall else factor @ x
-    return x
+def whitener(matrices: Tensor) -> Tensor:
+    """For tall G = U S Vᵀ, (n, rows, columns), about V S⁻¹ Vᵀ: G times that is U Vᵀ.
+
+    Each Newton-Schulz step applies ax + bx³ + cx⁵, steep at 0 and near 1 after, to all of S.
+    """
+    a, b, c = 3.4445, -4.7750, 2.0315
+    gram = matrices.mT @ matrices  # V S² Vᵀ
+    bound = gram.norm(dim=(1, 2), keepdim=True) + 1e-16  # on S², which must start below 1
+    identity = torch.eye(gram.size(-1), device=gram.device)
+    gram, product = gram / bound, identity * bound.rsqrt()
+    for _ in range(3):
+        factor = a * identity + b * gram + c * gram @ gram
+        gram, product = factor @ gram @ factor, product @ factor
+    return product
 
 
 class Muon(Optimizer):
     """Momentum whose update is orthogonalised, so rare directions learn as fast as common ones.
 
-    After Jordan et al. (2024). Unlike torch.optim.Muon it does not insist on bf16, which most
-    CPUs only emulate, and it takes all matrices of one shape at once.
+    After Jordan et al. (2024). Orthogonalising would take a third of a CPU's time, but the
+    strong directions change slowly, so one whitener serves for `refresh` steps.
     """
 
+    found_inf: Tensor | None = None  # as in PyTorch's fused optimisers: if 1, skip this step
+
     def __init__(
-        self, matrices: list[nn.Parameter], lr: float, weight_decay: float, dtype: torch.dtype
+        self, matrices: list[nn.Parameter], lr: float, weight_decay: float, refresh: int
     ) -> None:
         by_shape = defaultdict(list)
         for matrix in matrices:
             by_shape[matrix.shape].append(matrix)
         groups = [{"params": group} for group in by_shape.values()]
-        super().__init__(groups, {"lr": lr, "weight_decay": weight_decay, "momentum": 0.95})
-        self.dtype = torch.bfloat16 if dtype == torch.bfloat16 else torch.float32
+        super().__init__(groups, {"lr": lr, "weight_decay": weight_decay, "momentum": 0.9})
+        self.refresh = refresh
+
+    def orthogonalize(self, matrices: Tensor, state: dict[str, Any]) -> Tensor:
+        if matrices.size(1) < matrices.size(2):
+            return self.orthogonalize(matrices.mT, state).mT
+        state["steps"] = state.get("steps", 0) + 1
+        if state["steps"] < self.refresh or state["steps"] % self.refresh == 0:
+            state["whitener"] = whitener(matrices)
+            state["norm"] = (matrices @ state["whitener"]).norm(dim=(1, 2), keepdim=True)
+        updates = matrices @ state["whitener"]
+        return updates.mul_(state["norm"] / (updates.norm(dim=(1, 2), keepdim=True) + 1e-16))
 
     @torch.no_grad()
     def step(self, closure: None = None) -> Any:  # type: ignore[override]
@@ -51,18 +63,22 @@ class Muon(Optimizer):
             gradients = torch.stack(
                 [torch.zeros_like(m) if m.grad is None else m.grad for m in matrices]
             )  # (n, rows, columns)
+            news = 1 - momentum
+            if self.found_inf is not None:  # by arithmetic, since an `if` would wait for the GPU
+                lr, news = lr * (1 - self.found_inf), news * (1 - self.found_inf)
+                gradients.masked_fill_(self.found_inf.bool(), 0)
             state = self.state[matrices[0]]
             if not state:
                 state["average"] = torch.zeros_like(gradients)
-            state["average"].lerp_(gradients, 1 - momentum)
-            updates = orthogonalize(gradients.lerp_(state["average"], momentum).to(self.dtype))
-            tallness = max(1, updates.size(1) / updates.size(2)) ** 0.5
-            for matrix, update in zip(matrices, updates.float(), strict=True):
+            state["average"].lerp_(gradients, news)
+            updates = self.orthogonalize(gradients.lerp_(state["average"], momentum), state)
+            updates.mul_(lr * max(1, updates.size(1) / updates.size(2)) ** 0.5)
+            for matrix, update in zip(matrices, updates, strict=True):
                 if matrix.grad is not None:  # as AdamW does, leave an unused matrix alone
-                    matrix.mul_(1 - lr * group["weight_decay"]).sub_(update, alpha=lr * tallness)
+                    matrix.mul_(1 - lr * group["weight_decay"]).sub_(update)
 
 
-def build_optimizers(network: Network, settings: Settings, dtype: torch.dtype) -> list[Optimizer]:
+def build_optimizers(network: Network, settings: Settings) -> list[Optimizer]:
     matrices, others = list[nn.Parameter](), list[nn.Parameter]()
     for name, weights in network.named_parameters():
         is_matrix = weights.dim() == 2 and "embedding" not in name and name != "output.weight"
@@ -70,7 +86,7 @@ def build_optimizers(network: Network, settings: Settings, dtype: torch.dtype) -
     rate, epsilon, decay = settings.learning_rate, settings.adam_epsilon, settings.weight_decay
     optimizers: list[Optimizer] = [AdamW(others, rate, (0.9, 0.98), epsilon, decay, fused=True)]
     if matrices:
-        optimizers.append(Muon(matrices, settings.muon_learning_rate, decay, dtype))
+        optimizers.append(Muon(matrices, settings.muon_learning_rate, decay, settings.muon_refresh))
     return optimizers
 
 

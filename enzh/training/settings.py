@@ -27,13 +27,15 @@ class Settings:
     accumulate: Annotated[int, "take each batch in N parts, in less memory", 1, 1000] = 1
     optimizer: Annotated[str, "muon leaves embeddings to AdamW", ("muon", "adamw")] = "muon"
     learning_rate: Annotated[float, "AdamW's peak rate", 0, 10] = 0.008
-    muon_learning_rate: Annotated[float, "Muon's peak rate", 0, 10] = 0.02
+    muon_learning_rate: Annotated[float, "Muon's peak rate", 0, 10] = 0.015
+    muon_refresh: Annotated[int, "steps for which Muon keeps its whitener", 1, 1000] = 1
     adam_epsilon: Annotated[float, "AdamW mostly ignores gradients below this", 1e-16, 1] = 1e-8
     weight_decay: Annotated[float, "with 0, AdamW is Adam", 0, 10] = 0.15
     warmup_steps: Annotated[int, "steps over which the rate rises", 0, 10**6] = 30
     schedule: Annotated[str, "linear ends at zero", ("linear", "exponential")] = "linear"
     decay_rate: Annotated[float, "the exponential schedule's factor per epoch", 0, 1] = 1.0
     label_smoothing: Annotated[float, "with 0, the loss is plain NLL", 0, 0.9] = 0.1
+    sampled_softmax: Annotated[int, "if not 0, score the labels and N other tokens", 0, 10**6] = 0
 
     @classmethod
     def of(cls, values: dict[str, Any]) -> Self:
@@ -55,6 +57,7 @@ CLASSIC = {
     "warmup_steps": 0,
     "schedule": "exponential",
     "label_smoothing": 0.0,
+    "sampled_softmax": 0,
 }
 PRESETS: dict[str, dict[str, Any]] = {
     "classic-gru": {

@@ -6,7 +6,8 @@ from dataclasses import asdict, replace
 import torch
 
 from enzh.decoding.translator import Translator
-from enzh.errors import UserError
+from enzh.errors import UserError, notify
+from enzh.files import InUse
 from enzh.runs import RunFolder
 from enzh.signals import stop_requests
 from enzh.training import record
@@ -98,9 +99,8 @@ class Supervisor:
             log.validation(at, direction, fit, [pair.side(direction.source) for pair in self.valid])
         bleu = sum(scores) / max(1, len(scores))  # with no valid pairs, the newest is the best
         at.stale = at.stale + 1 if scores and bleu <= at.best_bleu else 0
-        if bleu >= at.best_bleu:
+        if bleu >= at.best_bleu and self.save("best.pt"):
             at.best_bleu = bleu
-            self.save("best.pt")
 
     def check_weights(self) -> None:
         if not all(weights.isfinite().all() for weights in self.checkpoint.network.parameters()):
@@ -109,11 +109,17 @@ class Supervisor:
                 "lower --learning_rate and --muon_learning_rate"
             )
 
-    def save(self, name: str) -> None:
+    def save(self, name: str) -> bool:
         self.check_weights()
         optimizers = [optimizer.state_dict() for optimizer in self.trainer.optimizers]
         state = {"position": asdict(self.position), "optimizers": optimizers}
-        replace(self.checkpoint, training=state if name == "last.pt" else {}).save(
-            self.run.path / name
-        )
+        saved = replace(self.checkpoint, training=state if name == "last.pt" else {})
+        try:
+            saved.save(self.run.path / name)
+        except InUse as error:
+            if name == "last.pt" and self.progress == 1:  # no later save makes up for it
+                raise
+            notify(f"{error.filename} was not renewed: {error.strerror}. Training goes on.")
+            return False
         record.keep_model_py(self.run.path)
+        return True
