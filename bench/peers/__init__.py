@@ -71,6 +71,13 @@ class Setting(NamedTuple):
         return "-".join(map(str, [*self[:2], *self.layers, *self[3:]]))
 
 
+# What bench/tune_peers.py finds.
+TUNED = {
+    "eole": Setting("lstm", 160, rate=0.003, batch_tokens=500, deviation=0.1, input_feeding=False),
+    "joey": Setting("gru", 128, rate=0.005, batch_tokens=500, deviation=0.1, input_feeding=False),
+}
+
+
 def python_of(folder: Path, peer: str) -> Path:
     python = folder.parent / f"venv-{peer}" / "bin" / "python"
     if not python.exists():
