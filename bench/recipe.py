@@ -19,8 +19,6 @@ FLAGS = {
     "keeping Muon's whitener": "--muon_refresh 1",
     "the sampled softmax": "--sampled_softmax 0",
     "the narrow network": "--width 256",
-    "the decay to zero": "--schedule exponential",
-    "tied embeddings": "--embeddings untied",
 }
 Operation = Callable[[torch.Tensor], torch.Tensor]
 

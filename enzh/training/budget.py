@@ -35,9 +35,8 @@ class Budget:
     def progress(self) -> float:
         """The share that is spent. Of minutes, the last are kept for validating and saving."""
         at, seconds = self.position, 60 * self.settings.minutes
-        return min(
-            1, (at.seconds + at.closing_seconds) / seconds if seconds else at.step / self.steps
-        )
+        closing = at.closing_seconds or min(3, seconds / 10)  # a guess, before the first validation
+        return min(1, (at.seconds + closing) / seconds if seconds else at.step / self.steps)
 
     def is_out_of_patience(self) -> bool:
         return 0 < self.settings.patience <= self.position.stale

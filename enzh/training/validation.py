@@ -24,9 +24,9 @@ SEGMENT_TOKENS = (
 
 
 def validation_count(settings: Settings) -> int:
-    """Validating takes time from training, so a short run does it only twice."""
+    """Validating takes time from training, so a short run does it only at its end."""
     if settings.minutes:
-        return min(10, 2 + int(settings.minutes / 4))
+        return 1 if settings.minutes <= 2 else min(10, 2 + int(settings.minutes / 4))
     return min(20, settings.epochs or 1 + settings.steps // 500)
 
 
