@@ -4,54 +4,48 @@ import argparse
 import json
 import signal
 import sys
-import time
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
+import enzh
 from enzh.cli.process import command_line
-from enzh.errors import UserError, notify
+from enzh.errors import UserError, is_helper, notify
 from enzh.signals import on_stop
 
 with on_stop(signal.SIG_DFL):  # PyTorch takes seconds to load, and Ctrl-C then should just end us
     from tqdm import tqdm
 
-    from enzh.checkpoint import Checkpoint
+    from enzh.checkpoint import Checkpoint, read_content
     from enzh.cli import console
-    from enzh.cli.flags import Parser, between, encoding_name, new_file, option_flag
-    from enzh.data.dataset import MANIFEST, Data
+    from enzh.cli.flags import COLUMNS, Parser, between, encoding_name, new_file, option_flag
+    from enzh.data.corpus import files_of, read_sources
+    from enzh.data.dataset import MANIFEST, SPLIT_FILES
     from enzh.data.terms import read_glossary
     from enzh.decoding.documents import FORMATS
     from enzh.decoding.translator import CHUNK_LINES, MAX_BEAM_SIZE, MAX_LENGTH_PENALTY, Translator
     from enzh.device import choose_device, choose_dtype
-    from enzh.files import write_text
+    from enzh.files import guard
     from enzh.runs import (
         PRETRAINED,
-        RunFolder,
         check_direction,
-        find_model,
         load_models,
         shared_directions,
     )
-    from enzh.text.glossary import Glossary
     from enzh.text.languages import Direction, directions_of
     from enzh.training.defaults import MAX_DEFAULT_MINUTES, SHORT_RUN
-    from enzh.training.settings import BUDGETS, OPTIONS, PRESETS, override
+    from enzh.training.settings import BUDGETS, OPTIONS, PRESETS
 
-TOY_NOTICE = (
-    "This is a toy: the sample corpus only shows that everything works. "
-    "For a real corpus, run: python preprocess.py --download cmn"
-)
-OVERLAP_NOTICE = (
-    "The pretrained model has learned from Tatoeba, cmn.txt and TED talks: "
-    "a test set drawn from those will flatter it."
-)
 TRAINING_FLAGS = [name for name in OPTIONS if name not in ("direction", "plain")]
 MODE_FLAGS = {
     "do_train": ["preset", "resume", "init_from", *TRAINING_FLAGS],
     "do_test": ["test_file", "hypotheses", "baseline", "report"],
-    "do_translate": ["n_best", "input", "document", "output", "traditional", "plot"],
+    "do_translate": ["n_best", "document", "traditional"],
+    "do_translate do_score": ["input", "output"],
+    "do_translate compare": ["plot"],
 }
+MODES = ("do_train", "do_test", "do_translate", "do_score", "export", "compare")
+KEPT_FILES = (MANIFEST, *SPLIT_FILES, "best.pt", "last.pt", "run.json")  # which no output replaces
 
 
 def parse_flags(argv: Sequence[str] | None) -> argparse.Namespace:
@@ -60,6 +54,8 @@ def parse_flags(argv: Sequence[str] | None) -> argparse.Namespace:
     flag("--do_train", action="store_true", help="train a network on prepared data")
     flag("--do_test", action="store_true", help="score a model, or any translations")
     flag("--do_translate", action="store_true", help="translate at a prompt, a pipe or a file")
+    flag("--do_score", action="store_true", help="print how likely each pair of --input is")
+    flag("--compare", type=Path, nargs="+", metavar="RUN", help="print a table of these runs")
     flag("--export", type=Path, metavar="DIR", help="write a Transformer for CTranslate2")
 
     flag = parser.add_argument_group("all modes").add_argument
@@ -97,6 +93,8 @@ def parse_flags(argv: Sequence[str] | None) -> argparse.Namespace:
     flag("--json", action="store_true", help="print results as JSON")
     flag("--encoding", type=encoding_name, default="utf-8", metavar="NAME", help="(default: utf-8)")
 
+    flag("--columns", **COLUMNS)
+
     flag = parser.add_argument_group("--do_test").add_argument
     flag("--test_file", type=Path, metavar="TSV", help="pairs to score (default: the data's test)")
     flag("--hypotheses", type=Path, metavar="FILE", help="score these lines, and not a model")
@@ -111,15 +109,27 @@ def parse_flags(argv: Sequence[str] | None) -> argparse.Namespace:
     flag("--document", type=Path, metavar="FILE", help=f"translate it, keeping its form: {kinds}")
     flag("--output", type=new_file(), metavar="FILE", help="(default: standard output)")
     flag("--traditional", action="store_true", help="write traditional characters")
-    flag("--plot", type=picture, metavar="PNG", help="draw the attention for the latest line")
+    flag(
+        "--plot",
+        type=picture,
+        metavar="PNG",
+        help="draw the latest line's attention, or the curves",
+    )
 
     flags = parser.parse_args(argv)
-    if not (flags.do_train or flags.do_test or flags.do_translate or flags.export):
+    modes = [mode for mode in MODES if getattr(flags, mode)]
+    if not modes:
         parser.error("choose a mode: --do_train, --do_test or --do_translate")
-    for mode, names in MODE_FLAGS.items():
-        for name in names:
-            if not getattr(flags, mode) and getattr(flags, name) != parser.get_default(name):
-                parser.error(f"--{name} needs --{mode}")
+    for owners, names in MODE_FLAGS.items():
+        for name in names if set(owners.split()).isdisjoint(modes) else ():
+            if getattr(flags, name) != parser.get_default(name):
+                parser.error(f"--{name} needs --{owners.replace(' ', ' or --')}")
+    if (flags.compare or flags.hypotheses) and (len(modes) > 1 or flags.model):
+        parser.error(
+            "--compare and --hypotheses take no other mode, and no --model; see --baseline"
+        )
+    if flags.do_score and (flags.input in (None, "-") or flags.do_translate):
+        parser.error("--do_score needs a file of pairs as --input, and no --do_translate")
     if flags.length_penalty is not None and not (flags.do_test or flags.do_translate):
         parser.error("--length_penalty needs --do_test or --do_translate")
     if flags.document and (flags.input or flags.n_best or flags.json or flags.plot or flags.plain):
@@ -130,114 +140,72 @@ def parse_flags(argv: Sequence[str] | None) -> argparse.Namespace:
         parser.error("--do_train makes its own model; to start from one, give --init_from")
     if flags.export and len(flags.model or []) > 1:
         parser.error("--export takes one --model")
-    if flags.hypotheses and (flags.model or flags.do_train or flags.do_translate or flags.export):
-        parser.error("--hypotheses is scored without a model; to compare with one, give --baseline")
     return flags
 
 
-def do_train(flags: argparse.Namespace) -> Path | None:
-    """Return the run's folder, or None in a process that only helped."""
-    started = time.monotonic()
-    # Imported here, as in the other modes, so that --do_translate starts at once.
-    from enzh.training.distributed import process_group, rank
-    from enzh.training.job import new_job, resumed_job
-    from enzh.training.record import resume_command
-    from enzh.training.supervisor import Supervisor
-
-    device = choose_device(flags.device)
-    dtype = choose_dtype(flags.precision, device)
-    typed = {name: value for name in OPTIONS if (value := getattr(flags, name)) is not None}
-    given = override(PRESETS.get(flags.preset, {}), typed)
-    run = RunFolder(flags.run, flags.resume)
-    with process_group(device):
-        if flags.resume:
-            job = resumed_job(run.path, flags.data, given)
-        else:
-            origin = find_model(flags.init_from) if flags.init_from else None
-            job = new_job(open_data(flags.data), given, origin, device, dtype)
-        if flags.export:
-            from enzh.decoding.export import exportable
-
-            exportable(job.checkpoint, flags.export)  # to fail now, and not after training
-        if ignored := [f"--{name}" for name in typed if name in job.ignored]:
-            notify(f"The {job.checkpoint.network.config.arch} ignores {', '.join(ignored)}.")
-        if job.data.corpus_has_changed():
-            notify(
-                f"The corpus has changed since {job.data.folder} was made; preprocess.py renews it."
-            )
-        if job.data.toy:
-            notify(TOY_NOTICE)
-        has_ended = Supervisor(job, run, device, dtype).train(started)
-    if rank() > 0:
-        return None
-    if not has_ended:
-        notify(
-            f"Saved. To continue, run: {resume_command(run.path, flags.device, flags.precision)}"
-        )
-        sys.exit(130)
-    return run.path
+def keywords(flags: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]:
+    return {name: getattr(flags, name) for name in [*names, "data", "device", "precision"]}
 
 
-def open_data(folder: Path | None) -> Data:
-    """If there is no prepared data at all, prepare it first."""
-    from enzh import preprocess
-    from enzh.training.distributed import broadcast, rank
+def check_files(flags: argparse.Namespace) -> None:
+    """What can fail at once should, and not after an hour's training."""
+    names = [flags.test_file, flags.hypotheses, flags.glossary, flags.document, flags.baseline]
+    paths = [Path(name) for name in [*names, flags.input] if name not in (None, "-", "pretrained")]
+    for path in paths:
+        if not path.exists():
+            raise UserError(f"{path} does not exist")
+    files = [file for path in paths for file in files_of([path]) if isinstance(file, Path)]
+    folders = [flags.data or Path("data"), flags.run, *map(Path, flags.model or [])]
+    files += [folder / name for folder in folders if folder for name in ("", *KEPT_FILES)]
+    guard(filter(None, [flags.output, flags.report, flags.plot]), [*files, PRETRAINED, 0])
 
-    if rank() == 0 and folder is None and not Path("data", MANIFEST).exists():
-        notify(preprocess.preprocess(preprocess.parse_flags([])))
-    return Data.open(broadcast(folder or Path("data")))  # the other processes wait here
+
+def do_train(flags: argparse.Namespace) -> Path:
+    return enzh.train(
+        **keywords(flags, ["run", "preset", "resume", "init_from", "export", *OPTIONS])
+    )
 
 
-def do_test(flags: argparse.Namespace, models: dict[Path, Checkpoint], glossary: Glossary) -> None:
-    from enzh.evaluation.candidates import Candidate, Models, TextFile, is_model
-    from enzh.evaluation.evaluate import describe, evaluate
-    from enzh.evaluation.testset import Testset
-
-    rivals = load_models([flags.baseline]) if flags.baseline and is_model(flags.baseline) else {}
-    if flags.test_file:
-        test = Testset.read(flags.test_file, flags.encoding)
-    else:
-        test = Testset.of_data(flags.data, [each.run for each in (models | rivals).values()])
-    test = replace(test, toy=test.toy or any(each.run.toy for each in models.values()))
-    if PRETRAINED in models | rivals:
-        notify(OVERLAP_NOTICE)
-    if test.toy:
-        notify(TOY_NOTICE)
-
-    def candidate(models: dict[Path, Checkpoint], file: str, terms: Glossary | None) -> Candidate:
-        if models:
-            return Models(list(models), make_translator(flags, models, terms), flags.beam_size)
-        return TextFile.read(Path(file), test, flags.encoding, only_direction(flags))
-
-    ours = candidate(models, flags.hypotheses, glossary)
-    baseline = candidate(rivals, flags.baseline, None) if flags.baseline else None
-    results = list(evaluate(test, ours, baseline, only_direction(flags)))
+def do_test(flags: argparse.Namespace, models: list[Path]) -> None:
+    names = [*MODE_FLAGS["do_test"], "direction", "beam_size", "length_penalty", "plain"]
+    names += ["glossary", "encoding", "columns"]
+    scores = enzh.evaluate(models, **keywords(flags, names), say=None if flags.json else print)
     if flags.json:
-        print(json.dumps({result.direction: result.scores for result in results}))
-    else:
-        print("\n\n".join(map(describe, results)))
-    if flags.report:
-        from enzh.evaluation.report import report
-
-        write_text(flags.report, report(results, test.name))
-        notify(f"The report is in {flags.report}")
-    if isinstance(ours, Models):
-        for result in results:
-            label = f"{test.name}.{result.direction}"
-            ours.save(result.output.translations, label, keep=baseline.paths if baseline else [])
+        print(json.dumps(scores))
 
 
-def do_translate(
-    flags: argparse.Namespace, models: dict[Path, Checkpoint], glossary: Glossary
-) -> None:
-    translator = make_translator(flags, models, glossary, flags.traditional)
+def do_compare(flags: argparse.Namespace) -> None:
+    from enzh.evaluation.compare import as_table, compare, plot_curves
+
+    comparison = compare(flags.compare)
+    print(json.dumps(comparison) if flags.json else as_table(comparison["groups"]))
+    if flags.plot:
+        plot_curves(comparison["groups"], flags.plot)
+
+
+def do_score(flags: argparse.Namespace, translator: Translator) -> None:
+    sources = read_sources([Path(flags.input)], flags.encoding, flags.columns)
+    pairs = [pair for source in sources for pair in source.pairs]
+    directions = directions_of(flags.direction or translator.directions[0])
+    with console.open_output(flags.output) as output:
+        for start in tqdm(range(0, len(pairs), CHUNK_LINES), disable=None, leave=False):
+            chunk = pairs[start : start + CHUNK_LINES]
+            for direction in directions:
+                texts = [
+                    [pair.side(x) for pair in chunk] for x in (direction.source, direction.target)
+                ]
+                for pair, score in zip(chunk, translator.score(*texts, direction), strict=True):
+                    print(console.scored(pair, direction, score, flags.json), file=output)
+
+
+def do_translate(flags: argparse.Namespace, translator: Translator) -> None:
     path = Path(flags.input) if flags.input not in (None, "-") else None
     at_prompt = flags.input is None and sys.stdin.isatty()
     size = CHUNK_LINES if flags.input else 1  # a program on a pipe may await each answer
     chunks = console.typed_lines() if at_prompt else console.read_chunks(path, flags.encoding, size)
     n, only = flags.n_best or min(5, flags.beam_size), only_direction(flags)
     with (
-        console.open_output(flags.output, [path or 0, flags.glossary or 0, *models]) as output,
+        console.open_output(flags.output) as output,
         tqdm(unit=" lines", disable=None if flags.input else True, leave=False) as bar,
     ):
         for lines in chunks:
@@ -264,14 +232,9 @@ def do_translate(
                 plot(translator, latest, direction, max(n, flags.beam_size), flags.plot)
 
 
-def do_document(
-    flags: argparse.Namespace, models: dict[Path, Checkpoint], glossary: Glossary
-) -> None:
-    translator = make_translator(flags, models, glossary, flags.traditional)
+def do_document(flags: argparse.Namespace, translator: Translator) -> None:
     options = {"beam_size": flags.beam_size, "encoding": flags.encoding}
-    with console.open_output(
-        flags.output, [flags.document, flags.glossary or 0, *models]
-    ) as output:
+    with console.open_output(flags.output) as output:
         output.write(
             translator.translate_document(flags.document, only_direction(flags), **options)
         )
@@ -281,50 +244,51 @@ def only_direction(flags: argparse.Namespace) -> Direction | None:
     return None if flags.direction in (None, "both") else Direction(flags.direction)
 
 
-def make_translator(
-    flags: argparse.Namespace,
-    models: dict[Path, Checkpoint],
-    glossary: Glossary | None,
-    traditional: bool = False,
-) -> Translator:
-    device = choose_device(flags.device)
-    dtype = choose_dtype(flags.precision, device)
-    style = glossary, traditional, bool(flags.plain), flags.length_penalty
-    return Translator(list(models.values()), device, dtype, *style)
+def announce(models: dict[Path, Checkpoint], is_chosen_for_user: bool) -> None:
+    shown = " + ".join("pretrained" if path == PRETRAINED else str(path) for path in models)
+    notify(f"Model: {shown} ({' and '.join(shared_directions(models.values()))})")
+    last = next(iter(models)).with_name("last.pt")
+    if is_chosen_for_user and last.exists():
+        bleu = read_content(last)["training"].get("position", {}).get("best_bleu", -1)
+        score = f", with a valid BLEU of {bleu:.1f}" * (bleu >= 0)
+        notify(f"It is your newest run{score}. For the included model, give --model pretrained.")
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     with command_line():
         flags = parse_flags(argv)
-        # What can fail at once should, and not after an hour's training.
-        glossary = read_glossary(flags.glossary, flags.encoding) if flags.glossary else Glossary()
+        check_files(flags)
+        if flags.compare:
+            return do_compare(flags)
+        glossary = read_glossary(flags.glossary, flags.encoding) if flags.glossary else None
         if flags.plot:
-            import enzh.decoding.attention_plot  # noqa: F401
+            from enzh.decoding import attention_plot  # noqa: F401
 
         names = flags.model or ([flags.run] if flags.run else [])
         if flags.do_train:
-            folder = do_train(flags)
-            if folder is None or not (flags.do_test or flags.do_translate or flags.export):
+            names = [do_train(flags)]
+            if not (flags.do_test or flags.do_translate or flags.do_score) or is_helper():
                 return
-            names = [folder]
         if flags.hypotheses:
-            return do_test(flags, {}, glossary)
+            return do_test(flags, [])
 
         models = load_models(names, skip_toys=not (flags.do_test or flags.export))
-        known = shared_directions(models.values())
-        shown = " + ".join("pretrained" if path == PRETRAINED else str(path) for path in models)
-        notify(f"Model: {shown} ({' and '.join(known)})")
+        guard(filter(None, [flags.output]), models)
+        announce(models, flags.do_translate and not names)
         for direction in directions_of(flags.direction) if flags.direction else []:
-            check_direction(direction, known)
-        if flags.export:
+            check_direction(direction, shared_directions(models.values()))
+        if flags.export and not flags.do_train:
             from enzh.decoding.export import export
 
             export(next(iter(models.values())), flags.export)
-            notify(f"The CTranslate2 model is in {flags.export}")
         if flags.do_test:
-            do_test(flags, models, glossary)
-        if flags.do_translate:
-            (do_document if flags.document else do_translate)(flags, models, glossary)
+            do_test(flags, list(models))
+        if flags.do_translate or flags.do_score:
+            device = choose_device(flags.device)
+            dtype = choose_dtype(flags.precision, device)
+            style = glossary, flags.traditional, bool(flags.plain), flags.length_penalty
+            mode = do_score if flags.do_score else do_document if flags.document else do_translate
+            mode(flags, Translator(list(models.values()), device, dtype, *style))
 
 
 if __name__ == "__main__":

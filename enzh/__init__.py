@@ -1,6 +1,7 @@
 """English-Chinese neural machine translation. Start with `Translator.load()`."""
 
 import sys
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,16 +18,23 @@ if not (PACKAGE / "model.py").exists():
     sys.meta_path.append(TopLevelFiles(PACKAGE.parent))
 
 if TYPE_CHECKING:
+    from enzh.data.prepare import prepare
     from enzh.decoding.translator import Translation, Translator
     from enzh.errors import UserError
+    from enzh.evaluation.evaluate import evaluate
+    from enzh.training.train import train
 
-__all__ = ["Translation", "Translator", "UserError"]
+__all__ = ["Translation", "Translator", "UserError", "evaluate", "prepare", "train"]
+HOMES = {
+    "UserError": "errors",
+    "evaluate": "evaluation.evaluate",
+    "prepare": "data.prepare",
+    "train": "training.train",
+}
 
 
 def __getattr__(name: str) -> Any:
     """Import on first use, so that preprocessing does not wait for torch."""
     if name not in __all__:
         raise AttributeError(name)
-    from enzh.decoding import translator
-
-    return getattr(translator, name)
+    return getattr(import_module(f"enzh.{HOMES.get(name, 'decoding.translator')}"), name)

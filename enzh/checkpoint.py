@@ -3,6 +3,8 @@
 import copy
 import io
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -77,28 +79,39 @@ class Checkpoint:
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        with path.open("rb") as file:
-            try:
-                if zipfile.ZipFile(file).testzip():  # torch writes checksums, but never reads them
-                    raise ValueError("wrong checksum")
-                file.seek(0)
-                content = torch.load(file, map_location="cpu", weights_only=True)
-                if content["enzh_format"] > FORMAT:
-                    raise UserError(f"{path} was written by a newer enzh; upgrade to read it")
-                if content["enzh_format"] == 1:
-                    upgrade_format_1(content)
-                stored = content["config"], content["weights"], content["probe"]
-                tokens = TOKENIZERS[content["tokenizer"]](content["vocabulary"].numpy().tobytes())
-                decodings = {Direction(k): Decoding(*v) for k, v in content["decodings"].items()}
-                truecaser, run = Truecaser(content["truecaser"].split()), Run(**content["run"])
-            except Exception as error:  # torch has no one error for a file that it cannot read
-                if isinstance(error, UserError) or is_out_of_memory(error):
-                    raise
-                raise UserError(f"{path} is damaged, or is no enzh checkpoint") from None
-        network = restore_network(path, *stored)  # outside the `try`: it runs the user's model.py
-        return cls(
-            network, tokens, decodings, truecaser, content["lessons"], run, content["training"]
-        )
+        content = read_content(path)
+        with blaming(path):
+            stored = content["config"], content["weights"], content["probe"]
+            tokens = TOKENIZERS[content["tokenizer"]](content["vocabulary"].numpy().tobytes())
+            decodings = {Direction(k): Decoding(*v) for k, v in content["decodings"].items()}
+            truecaser, run = Truecaser(content["truecaser"].split()), Run(**content["run"])
+            lessons, training = content["lessons"], content["training"]
+        network = restore_network(path, *stored)  # outside the `with`: it runs the user's model.py
+        return cls(network, tokens, decodings, truecaser, lessons, run, training)
+
+
+@contextmanager
+def blaming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # torch has no one error for a file that it cannot read
+        if isinstance(error, UserError) or is_out_of_memory(error):
+            raise
+        raise UserError(f"{path} is damaged, or is no enzh checkpoint") from None
+
+
+def read_content(path: Path) -> dict[str, Any]:
+    """What `save` wrote, in today's format."""
+    with path.open("rb") as file, blaming(path):
+        if zipfile.ZipFile(file).testzip():  # torch writes checksums, but never reads them
+            raise ValueError("wrong checksum")
+        file.seek(0)
+        content = torch.load(file, map_location="cpu", weights_only=True)
+        if content["enzh_format"] > FORMAT:
+            raise UserError(f"{path} was written by a newer enzh; upgrade to read it")
+        if content["enzh_format"] == 1:
+            upgrade_format_1(content)
+        return content
 
 
 def upgrade_format_1(content: dict[str, Any]) -> None:

@@ -9,9 +9,14 @@ class UserError(Exception):
     """Bad input. The message is one line that names the cause and says what to do."""
 
 
+def is_helper() -> bool:
+    """Under torchrun, all processes but the first only help to train."""
+    return os.environ.get("RANK", "0") != "0"
+
+
 def notify(message: str) -> None:
-    """Notices go to stderr, which leaves stdout to results. Under torchrun, one process speaks."""
-    if os.environ.get("RANK", "0") == "0":
+    """Notices go to stderr, which leaves stdout to results."""
+    if not is_helper():
         print(message, file=sys.stderr, flush=True)
 
 

@@ -1,16 +1,46 @@
-"""Writing files whole or not at all."""
+"""Writing files whole or not at all, and never over an input."""
 
 import errno
+import json
 import os
+import shutil
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
+
+from enzh.errors import UserError
 
 
 class InUse(PermissionError):
     """A file could be written, but not take the old one's place."""
+
+
+def is_own_record(path: Path) -> bool:
+    """Whether it is the data.json or run.json of a folder that enzh has made."""
+    with suppress(OSError, ValueError, TypeError, RecursionError):
+        keys = set(json.loads(path.read_bytes())) if path.stat().st_size < 10**6 else set()
+        return "format" in keys and not keys.isdisjoint(["corpus_stamp", "fingerprint"])
+    return False
+
+
+def guard(
+    outputs: Iterable[Path], inputs: Iterable[Path | int] = (), are_ours: bool = True
+) -> None:
+    """No output may be an input, or a file that we did not write. An input may be a descriptor."""
+    read = []
+    for each in inputs:
+        with suppress(OSError):  # whoever reads it says what is wrong
+            read.append(os.stat(each))
+    for path in filter(Path.is_file, outputs):
+        if any(os.path.samestat(path.stat(), each) for each in read):
+            raise UserError(f"{path} is also an input, and would be lost; write somewhere else")
+        if not are_ours:
+            raise UserError(
+                f"{path} is no file that this enzh can have written, and would be lost; "
+                "move it away, or give another folder"
+            )
 
 
 def make_durable(file: BinaryIO) -> None:
@@ -29,6 +59,8 @@ def write_atomically(path: Path) -> Iterator[BinaryIO]:
     partial = path.with_name(f".{path.name}.partial")
     try:
         with partial.open("wb") as file:
+            with suppress(OSError):  # a private file stays private
+                shutil.copymode(path, partial)
             yield file
             make_durable(file)
         for pause in (0.1, 0.3, 1.0, None):

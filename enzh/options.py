@@ -1,7 +1,10 @@
 """A setting is declared once, as a dataclass's field. This reads what its flag needs from it."""
 
+from collections.abc import Collection
 from dataclasses import MISSING, fields
 from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin, get_type_hints
+
+from enzh.errors import UserError
 
 
 class Option(NamedTuple):
@@ -27,3 +30,22 @@ def options_of(settings: type) -> dict[str, Option]:
         if field.default is not MISSING:
             options[field.name] = Option(kind, field.default, meaning, tuple(allowed), choices)
     return options
+
+
+def check_range(name: str, value: Any, low: float, high: float) -> None:
+    """For callers from Python. None is no value, and a whole `low` asks for a whole number."""
+    kind = int if isinstance(low, int) else int | float
+    if value is not None and not (isinstance(value, kind) and low <= value <= high):
+        raise UserError(f"{name} must be between {low:,} and {high:,}, not {value!r}")
+
+
+def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
+    if value not in list(choices):
+        raise UserError(f"{name} must be one of {', '.join(map(str, choices))}, not {value!r}")
+
+
+def check_encoding(name: str) -> None:
+    try:
+        "text".encode(name)
+    except LookupError:
+        raise UserError(f"encoding {name} is unknown; try gb18030 or utf-16") from None

@@ -8,10 +8,15 @@ from pathlib import Path
 from enzh import PACKAGE
 from enzh.checkpoint import Checkpoint
 from enzh.errors import UserError
+from enzh.files import guard, is_own_record
 from enzh.text.languages import Direction
 
 RUNS = Path("runs")
 PRETRAINED = PACKAGE.resolve() / "pretrained" / "model.pt"
+TOY_NOTICE = (
+    "This is a toy: the sample corpus only shows that everything works. "
+    "For a real corpus, run: python preprocess.py --download cmn"
+)
 
 
 def newest_runs() -> Iterator[Path]:
@@ -75,6 +80,8 @@ class RunFolder:
         self.path = path or RUNS / time.strftime("%Y%m%d-%H%M%S")
         if not resume and any((self.path / name).exists() for name in ("best.pt", "last.pt")):
             raise UserError(f"{self} holds a run; continue it with --resume, or give another --run")
+        records = [self.path / name for name in ("run.json", "train.log", "curves.csv")]
+        guard(records, are_ours=resume or is_own_record(records[0]))
         self.seen = self.save_times()
 
     def __str__(self) -> str:

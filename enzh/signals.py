@@ -10,7 +10,9 @@ from typing import Any
 @contextmanager
 def on_stop(handler: Any) -> Iterator[None]:
     """Give Ctrl-C and SIGTERM to this signal handler."""
-    previous = {each: signal.signal(each, handler) for each in (signal.SIGINT, signal.SIGTERM)}
+    is_main = threading.current_thread() is threading.main_thread()  # no other gets signals
+    stops = [signal.SIGINT, signal.SIGTERM] * is_main
+    previous = {each: signal.signal(each, handler) for each in stops}
     try:
         yield
     finally:

@@ -1,9 +1,12 @@
 import gzip
 import io
+import json
 import random
 import zipfile
 from pathlib import Path
 
+import pyarrow
+import pyarrow.parquet
 import pytest
 
 from enzh.data import corpus, reading
@@ -26,6 +29,30 @@ def zipped(files):
         for name, text in files.items():
             archive.writestr(zipfile.ZipInfo(name), text, zipfile.ZIP_DEFLATED)
     return content.getvalue()
+
+
+def json_lines(record):
+    return "".join(json.dumps(record(en, zh)) + "\n" for en, zh in PAIRS)
+
+
+def parquet(records):
+    content = io.BytesIO()
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(records), content)
+    return content.getvalue()
+
+
+def sgm(text, role):
+    segments = "".join(f'<seg id="{n}">{line}</seg>\n' for n, line in enumerate(text.splitlines()))
+    return f'<{role}set setid=x>\n<DOC sysid="r" docid="a&b">\n<p>\n{segments}</DOC>\n'
+
+
+UNIT = '<tu><tuv xml:lang="zh-CN"><seg>{zh}</seg></tuv><tuv xml:lang="de"><seg>Ja</seg></tuv>\n'
+UNIT += '<tuv lang="EN-US"><note>n</note><seg><ph>&lt;br&gt;</ph><hi>{en}</hi></seg></tuv></tu>'
+TMX = (
+    '<?xml version="1.0" encoding="{}"?><!DOCTYPE tmx SYSTEM "tmx14.dtd"><tmx><body>{}</body></tmx>'
+)
+PINYIN = ["Hāi.", "Ta1 shuo1 hao3.", "Wǎn'ān."]
+MOSES = "Hi .\nHe said &quot; yes &quot; , tw@@ ice .\nGood night ; sle@@ ep .\n"
 
 
 def read(files, encoding="utf-8"):
@@ -56,6 +83,31 @@ def read(files, encoding="utf-8"):
         {"en.news.txt": EN, "zh.news.txt": ZH},
         {"news.en-zh.en.gz": gzip.compress(EN.encode()), "news.en-zh.zh": ZH},
         {"en-zh.txt": TSV},
+        {"a.jsonl": json_lines(lambda en, zh: {"id": 1, "en": en, "zh": zh})},
+        {"a.json": json_lines(lambda en, zh: {"chinese": zh, "english": en})},
+        {"b.jsonl": json_lines(lambda en, zh: {"translation": {"en": en, "zh_CN": zh}})},
+        {"c.jsonl": json_lines(lambda en, zh: [zh, en])},
+        {"b.json": json.dumps(PAIRS, indent=1)},
+        {"c.json": json.dumps([{"input": en, "output": zh} for en, zh in PAIRS])},
+        {"a.parquet": parquet([{"translation": {"en": en, "zh": zh}} for en, zh in PAIRS])},
+        {"news-enzh-src.en.sgm": sgm(EN, "src"), "news-enzh-ref.zh.sgm": sgm(ZH, "ref")},
+        {"a.tmx": TMX.format("UTF-8", rows(UNIT))},
+        {"b.tmx": TMX.format("UTF-16", rows(UNIT)).encode("utf-16")},
+        {"turns.txt": rows("{en}\n{zh}\n")},
+        {"spaced.txt": "第一课\n" + rows("{zh}\r\n{en}\r\n\r\n")},
+        {"x.en-zh_CN.en": EN, "x.en-zh_CN.zh_CN": ZH},
+        {"train.src": ZH, "train.trg": EN},
+        {"x.en-zh.src.en": EN, "x.en-zh.ref.A.zh": ZH, "x.en-zh.ref.B.zh": "甲\n乙\n丙\n"},
+        {"dev.zh": ZH, "dev.reference.en": EN},
+        {"tok.en": MOSES, "tok.zh": "嗨 。\n他 说 &quot; 好 &quot; 。\n晚@@ 安 。\n"},
+        {"codes.tsv": rows("eng\tcmn\t{en}\t{zh}\n")},
+        {"topics.tsv": rows("small talk\t{zh}\t{en}\n")},
+        {"tags.tsv": rows("topic {n}\t{zh}\t{en}\n")},
+        {
+            "pinyin.tsv": "".join(
+                f"{z}\t{p}\t{e}\n" for (e, z), p in zip(PAIRS, PINYIN, strict=True)
+            )
+        },
         {"a.tsv": '"' + TSV.replace('"', '""').replace("\t", '"\t"').replace("\n", '"\r\n"')[:-1]},
         {"a.ZIP": zipped({"/语料/": "", "/语料/a.en": EN, "/语料/a.zh": ZH, "/.git/b.tsv": TSV})},
         {"a.tsv": TSV.replace("嗨。", "嗨。\ta note")},
@@ -106,7 +158,14 @@ def test_other_encodings_need_the_flag(encoding):
         ({"a.csv": "Hi.,嗨。\nWell, no.,不。\nBye.,再见。\n"}, "a.csv, line 2: 3 cells"),
         ({"a.csv": 'Hi.,嗨。\n"Open,开\n'}, "a.csv, line 2"),
         ({"a.tsv": TSV + "\nWell,\tno.\t不。\n"}, "a.tsv, line 5: 3 cells"),
-        ({"a.tsv": "\n" + rows("a talk\t{en}\t{zh}\n")}, "a.tsv, line 2: cannot tell which"),
+        ({"a.tsv": "\n" + rows("{zh}\tOn page {n}.\t{en}\n")}, "line 2: cannot tell.*--columns"),
+        ({"a.txt": 3 * rows("{en}\n{zh}\n") + "Lone.\n" + rows("{en}\n{zh}\n")}, "near line 21"),
+        ({"a.jsonl": '{"en": "Hi", "zh": "嗨"}\n{"en": '}, "a.jsonl is not JSON.*line 2"),
+        ({"a.json": "[" * 10**5}, "nested too deeply"),
+        ({"a.parquet": b"PAR1"}, "not a whole Parquet"),
+        ({"a.tmx": '<!DOCTYPE x [<!ENTITY a "b">]><tmx/>'}, "declares an entity"),
+        ({"a.tmx": "<tmx>" * 101}, "nested over 100"),
+        ({"a.tmx": "<tmx><tu></tmx>"}, "not well-formed"),
         ({"a.tsv": TSV.encode() + "No.\t不。".encode("gbk")}, "a.tsv, line 4, is not utf-8"),
         ({"a.zip": b"PK cut short"}, "a.zip is not a whole zip"),
         ({"a.tsv.gz": gzip.compress(TSV.encode())[:-9]}, "cannot be unpacked"),
@@ -159,6 +218,40 @@ def test_wit3_xml():
     }
     assert read(files) == [("R&D & tea", "研发")]
     assert next(corpus.read_sources([Path()])).split == "valid"
+
+
+def test_columns_settle_an_unclear_table_and_one_aligned_file_brings_the_other():
+    Path("a.tsv").write_text(rows("{zh}\tOn page {n}.\t{en}\n"), "utf-8")
+    assert next(corpus.read_sources([Path("a.tsv")], columns=[3, 1])).pairs == PAIRS
+    Path("tune.en").write_text(EN, "utf-8"), Path("tune.zh").write_text(ZH, "utf-8")
+    [source] = corpus.read_sources([Path("tune.zh")])
+    assert (source.pairs, source.split) == (PAIRS, "valid")
+
+
+@pytest.mark.parametrize("encoding", ["gb18030", "utf-16", "utf-16-le"])
+def test_utf_8_is_not_read_as_another_encoding(encoding):
+    with pytest.raises(UserError, match="is UTF-8, and --encoding"):
+        read({"a.tsv": TSV}, encoding)
+
+
+@pytest.mark.parametrize(
+    ("name", "whole"),
+    [
+        ("a.tmx", TMX.format("UTF-8", rows(UNIT))),
+        ("a.json", json_lines(lambda en, zh: {"translation": {"en": en, "zh": zh}})),
+        ("a.txt", rows("{en}\n{zh}\n")),
+    ],
+    ids=["tmx", "json", "turns"],
+)
+def test_a_mangled_file_gives_pairs_or_a_clear_error(name, whole):
+    rng, outcomes = random.Random(0), set()
+    for _ in range(300):
+        a, b, c = sorted(rng.choices(range(len(whole)), k=3))
+        try:
+            outcomes.add(bool(read({name: whole[:a] + whole[b:c] * rng.randrange(3) + whole[c:]})))
+        except UserError:
+            outcomes.add("error")
+    assert outcomes == {True, "error"}
 
 
 @pytest.mark.parametrize("name", ["a.tsv", "a.csv"])

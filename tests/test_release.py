@@ -14,14 +14,14 @@ from enzh import Translation, Translator, UserError, preprocess, translate
 
 FLAGS = {
     preprocess: """corpus valid test exclude oversample copies data download tokenizer vocab_size
-        limit encoding seed version""",
+        limit encoding seed version max_test train_only columns""",
     translate: """do_train do_test do_translate export direction data device precision run preset
         resume init_from minutes epochs steps patience seed tokenizer arch width encoder_layers
         decoder_layers heads feed_forward norm embeddings dropout batch_tokens batch_sentences
         accumulate optimizer learning_rate muon_learning_rate adam_epsilon weight_decay
         warmup_steps schedule decay_rate label_smoothing model beam_size glossary json encoding
         test_file hypotheses baseline report n_best input output traditional plot version
-        attention plain length_penalty document""",
+        attention plain length_penalty document do_score compare columns""",
 }
 SCORES = "bleu bleu_interval chrf rouge_l length_ratio sentences signature chrf_signature"
 # The settings as the first release spelled them out in run.json.

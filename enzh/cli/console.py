@@ -12,8 +12,9 @@ from typing import TextIO
 
 from enzh.data.reading import stream_lines
 from enzh.decoding.translator import MAX_CHARACTERS, Translation
-from enzh.errors import UserError, notify
+from enzh.errors import notify
 from enzh.files import write_atomically
+from enzh.text.languages import Direction, Pair
 
 
 def typed_lines() -> Iterator[list[str]]:
@@ -36,16 +37,21 @@ def read_chunks(path: Path | None, encoding: str, size: int) -> Iterator[list[st
             yield chunk
 
 
+def is_standard_output(path: Path) -> bool:
+    """The shell may have opened a file as /dev/stdout, to add to it."""
+    with suppress(OSError, ValueError):
+        return str(path) == "-" or os.path.samestat(path.stat(), os.fstat(sys.stdout.fileno()))
+    return False
+
+
 @contextmanager
-def open_output(path: Path | None, inputs: list[Path | int]) -> Iterator[TextIO]:
-    """A file appears only once it is whole. `inputs` are paths or descriptors."""
-    if path is None:
+def open_output(path: Path | None) -> Iterator[TextIO]:
+    """A file appears only once it is whole."""
+    if path is None or is_standard_output(path):
         yield sys.stdout
-    elif path.exists() and not path.is_file():  # such as /dev/stdout, which cannot be replaced
+    elif path.exists() and not path.is_file():  # such as a pipe, which cannot be replaced
         with path.open("w", encoding="utf-8") as stream:
             yield stream
-    elif path.exists() and any(os.path.samestat(path.stat(), os.stat(each)) for each in inputs):
-        raise UserError(f"--output {path} is also an input; give another name")
     else:
         with write_atomically(path.resolve()) as file:
             text = io.TextIOWrapper(file, encoding="utf-8", write_through=True)
@@ -57,6 +63,15 @@ def as_json(source: str, direction: str, translations: list[Translation]) -> str
     found = [{"text": text, "score": round(score, 4)} for text, score in translations]
     content = {"source": source, "direction": direction, "translations": found}
     return json.dumps(content, ensure_ascii=False)
+
+
+def scored(pair: Pair, direction: Direction, score: float, is_json: bool) -> str:
+    if not is_json:
+        return "\t".join([*(" ".join(side.split()) for side in pair), f"{score:.4f}"])
+    texts = {"source": pair.side(direction.source), "target": pair.side(direction.target)}
+    return json.dumps(
+        texts | {"direction": direction, "score": round(score, 4)}, ensure_ascii=False
+    )
 
 
 def as_list(translations: list[Translation]) -> str:

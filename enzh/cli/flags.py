@@ -8,7 +8,8 @@ from types import UnionType
 from typing import Any, NoReturn, get_args
 
 from enzh import __version__
-from enzh.options import Option
+from enzh.errors import UserError
+from enzh.options import Option, check_encoding
 
 
 class Parser(argparse.ArgumentParser):
@@ -53,10 +54,18 @@ def option_flag(option: Option, shows_default: bool) -> dict[str, Any]:
 
 def encoding_name(name: str) -> str:
     try:
-        "text".encode(name)
-    except LookupError:
-        raise argparse.ArgumentTypeError(f"{name} is unknown; try gb18030 or utf-16") from None
+        check_encoding(name)
+    except UserError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
     return name
+
+
+COLUMNS: dict[str, Any] = {
+    "type": between(1, 1000),
+    "nargs": 2,
+    "metavar": ("EN", "ZH"),
+    "help": "of a table, counted from 1 (default: found by their content)",
+}
 
 
 def new_file(*suffixes: str) -> Callable[[str], Path]:

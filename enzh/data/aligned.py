@@ -4,30 +4,41 @@ import html
 import re
 from collections import defaultdict
 
-from enzh.data.reading import File, name_parts, read_lines
-from enzh.data.tables import LANGUAGE_NAMES
+from enzh.data.columns import LANGUAGE_NAMES, REGION
+from enzh.data.reading import File, Texts, name_parts, read_lines
 from enzh.errors import UserError
-from enzh.text.languages import Pair, language_of
+from enzh.text.languages import language_of
+
+ROLES = {"src": "src", "source": "src"} | dict.fromkeys(["trg", "tgt", "target", "ref"], "trg")
+SEGMENT = re.compile(r"(?im)<seg\b[^<>]*>([^\n]*?)(?:</seg>|$)")
+Partners = dict[str, list[File]]  # by language; or by role, if that is all that the names tell
 
 
-def find_partners(files: list[File]) -> dict[str, tuple[File, File]]:
-    """Map files whose names differ only in `en` and `zh` to that (English, Chinese) couple."""
-    groups: dict[tuple[str, ...], dict[str, File]] = defaultdict(dict)
+def find_partners(files: list[File]) -> dict[str, Partners]:
+    """Group the files whose names differ only in a language or a role, for each one's name."""
+    groups: dict[tuple[str, ...], Partners] = defaultdict(dict)
     for file in files:
-        parts = name_parts(file)
-        for i, part in enumerate(parts):
-            if part in LANGUAGE_NAMES:
-                key = (str(file.parent), *parts[:i], "*", *parts[i + 1 :])
-                groups[key][LANGUAGE_NAMES[part]] = file
-    couples = [(group["en"], group["zh"]) for group in groups.values() if len(group) == 2]
-    return {str(file): couple for couple in couples for file in couple}
+        name = REGION.sub("", file.name.lower().removesuffix(".gz"))
+        name = re.sub(
+            r"(?<![a-z])ref(?:erence)?(?:[._-][a-d](?![a-z])|[._-]?\d)?(?![a-z])", "ref", name
+        )
+        parts = re.split(r"[._\- ]", name)
+        for sides, others in [
+            (ROLES, parts),
+            (LANGUAGE_NAMES, [p for p in parts if p not in ROLES]),
+        ]:
+            for i in (i for i, part in enumerate(others) if part in sides):
+                key = (str(file.parent), str(sides is ROLES), *others[:i], "*", *others[i + 1 :])
+                groups[key].setdefault(sides[others[i]], []).append(file)
+    whole = sorted((group for group in groups.values() if len(group) == 2), key=lambda g: "en" in g)
+    return {str(file): group for group in whole for side in group.values() for file in side}
 
 
 def talks_in_xml(lines: list[str]) -> dict[str, list[str]]:
-    """Not an XML parser's job: WIT3's files hold bare ampersands."""
-    parts = re.split(r'<doc [^>]*?docid="([^"]*)"', "\n".join(lines))
+    """Not an XML parser's job: WIT3's and WMT's files hold bare ampersands and open tags."""
+    parts = re.split(r'(?i)<doc [^<>]*?docid="([^"]*)"', "\n".join(lines))
     return {
-        talk: [html.unescape(line) for line in re.findall(r"<seg\b[^>]*>([^\n]*?)</seg>", body)]
+        talk: [html.unescape(line) for line in SEGMENT.findall(body)]
         for talk, body in zip(["", *parts[1::2]], parts[::2], strict=True)
     }
 
@@ -44,22 +55,31 @@ def talks_in_tags(lines: list[str]) -> dict[str, list[str]]:
     return talks
 
 
-def read_aligned(english: File, chinese: File, encoding: str) -> tuple[list[Pair], int]:
-    """Return the pairs, and how many lines had to be left out for want of a partner."""
-    en_lines, zh_lines = files = read_lines(english, encoding), read_lines(chinese, encoding)
-    if [language_of(" ".join(lines[:200])[:10_000]) for lines in files] == ["zh", "en"]:
-        raise UserError(f"{english} holds Chinese and {chinese} English; swap their names")
-    parts = name_parts(english)
-    if parts[-1] == "xml" or "tags" in parts:
-        # Pair talk by talk, so that a talk with a missing line spoils no other.
-        en, zh = map(talks_in_xml if parts[-1] == "xml" else talks_in_tags, files)
-        whole = [talk for talk in en if len(en[talk]) == len(zh.get(talk, []))]
-        pairs = [pair for talk in whole for pair in map(Pair, en[talk], zh.get(talk, []))]
-        return pairs, sum(map(len, en.values())) - len(pairs)
-    longer, shorter = sorted(files, key=len, reverse=True)
-    if any(map(str.strip, longer[len(shorter) :])):  # blank lines at the end shift nothing
-        raise UserError(
-            f"{english} has {len(en_lines)} lines but {chinese} has {len(zh_lines)}; "
-            "aligned files need one line for each sentence in both"
-        )
-    return list(map(Pair, en_lines, zh_lines)), 0
+def read_aligned(partners: Partners, encoding: str) -> tuple[Texts, int]:
+    """Return the texts, and how many lines had to be left out for want of a partner."""
+    sides = [partners[side] for side in sorted(partners)]
+    lines = {str(file): read_lines(file, encoding) for side in sides for file in side}
+    first, second = (str(side[0]) for side in sides)
+    parts = name_parts(sides[0][0])
+    is_xml = parts[-1] == "xml" or any(map(SEGMENT.match, lines[first][:50]))
+    divide = talks_in_xml if is_xml else talks_in_tags if "tags" in parts else None
+    left_out = 0
+    if divide:  # pair talk by talk, so that a talk with a missing line spoils no other
+        talks = {name: divide(each) for name, each in lines.items()}
+        whole = [t for t in talks[first] if len({len(x.get(t, [])) for x in talks.values()}) == 1]
+        lines = {name: [line for t in whole for line in talks[name].get(t, [])] for name in talks}
+        left_out = sum(map(len, talks[first].values())) - len(lines[first])
+    count = min(map(len, lines.values()))
+    for name, each in lines.items():
+        if any(map(str.strip, each[count:])):  # blank lines at the end shift nothing
+            other = name if name != first else min(lines, key=lambda name: len(lines[name]))
+            raise UserError(
+                f"{first} has {len(lines[first])} lines but {other} has {len(lines[other])}; "
+                "aligned files need one line for each sentence in both"
+            )
+    if [language_of(" ".join(lines[n][:200])[:10_000]) for n in (first, second)] == ["zh", "en"]:
+        if "en" in partners:
+            raise UserError(f"{first} holds Chinese and {second} English; swap their names")
+        sides.reverse()
+    english, chinese = ([lines[str(file)][:count] for file in side] for side in sides)
+    return {"en": english, "zh": chinese}, left_out

@@ -2,19 +2,21 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from enzh import SAMPLE
 from enzh.data.aligned import find_partners, read_aligned
-from enzh.data.reading import File, files_in_zip, name_parts
-from enzh.data.tables import read_table
+from enzh.data.detokenize import detokenize, is_tokenized
+from enzh.data.reading import File, Texts, files_in_zip, name_parts
+from enzh.data.tables import TABLES, read_table
 from enzh.errors import UserError, notify
+from enzh.files import is_own_record
 from enzh.text.languages import Pair
 
 SPLIT_NAMES = {
-    "test": r"test|tst|devtest|testing|测试集?",
-    "valid": r"valid|validation|val|dev|验证集?",
+    "test": r"test|tst|newstest|devtest|testing|测试集?",
+    "valid": r"valid|validation|tune|tuning|newsdev|val|dev|验证集?",
     "train": r"train|training|训练集?",
 }
 README = re.compile(r"(readme|_about|licen[cs]e|copying)\b", re.IGNORECASE)
@@ -31,6 +33,7 @@ class Source:
     split: str | None  # the split that its file name gives, if any
     pairs: list[Pair]
     unaligned: int = 0  # lines of talks whose two languages differ in length
+    alternatives: Texts = field(default_factory=dict)  # further references, for each language
 
 
 def default_corpus() -> list[Path]:
@@ -44,11 +47,14 @@ def holds_text(path: Path) -> bool:
 
 
 def walk(path: Path) -> Iterator[File]:
-    """Every file under a path, in zips too, but none in a system's own folders or the sample's."""
+    """Every file under a path, in zips too, but none in a system's own folders or in enzh's."""
     if path.is_dir():
         for child in sorted(path.iterdir(), key=str):
             is_sample = child.name == "sample" and path.name == "corpus"
-            if child.is_file() or not (is_sample or SYSTEM_FOLDER.search(f"{child.name}/")):
+            is_ours = is_sample or any(
+                map(is_own_record, [child / "data.json", child / "run.json"])
+            )
+            if child.is_file() or not (is_ours or SYSTEM_FOLDER.search(f"{child.name}/")):
                 yield from walk(child)
     elif not path.exists():
         raise UserError(f"{path} does not exist; give a corpus file, a zip or a folder")
@@ -65,29 +71,53 @@ def split_named_by(file: File) -> str | None:
     return None
 
 
-def read_sources(paths: Sequence[Path], encoding: str = "utf-8") -> Iterator[Source]:
+def files_of(paths: Sequence[Path]) -> list[File]:
+    """One of two aligned files brings the other."""
+    files = {str(file): file for path in paths for file in walk(path)}
+    for path in paths:
+        if path.is_file() and name_parts(path)[-1] not in (*TABLES[1:], "zip"):
+            group = find_partners(sorted(filter(Path.is_file, path.parent.iterdir()))).get(
+                str(path)
+            )
+            files |= {str(file): file for side in (group or {}).values() for file in side}
+    return list(files.values())
+
+
+def source_of(name: str, file: File, texts: Texts, unaligned: int) -> Source:
+    if is_tokenized(list(map(Pair, texts["en"][0], texts["zh"][0]))):
+        notify(f"{name} was tokenised for another toolkit, which is undone")
+        texts = {side: [[detokenize(x, side) for x in xs] for xs in texts[side]] for side in texts}
+    pairs, further = (
+        list(map(Pair, texts["en"][0], texts["zh"][0])),
+        {k: texts[k][1:] for k in texts},
+    )
+    return Source(name, str(file.parent), split_named_by(file), pairs, unaligned, further)
+
+
+def read_sources(
+    paths: Sequence[Path], encoding: str = "utf-8", columns: Sequence[int] | None = None
+) -> Iterator[Source]:
     """Read every corpus under `paths`. Other files in a folder or zip are skipped, and named."""
-    files = list({str(file): file for path in paths for file in walk(path)}.values())
+    files, found = files_of(paths), False
     partners = find_partners([file for file in files if not NO_CORPUS.match(file.name)])
-    found = False
     for file in files:
-        name, pairs, unaligned = str(file), list[Pair](), 0
-        parts, is_named = name_parts(file), file in paths
+        name, texts, unaligned, is_named = str(file), None, 0, file in paths
         if name in partners:
-            english, chinese = partners[name]
-            if file is chinese:
+            first, *others = (f for side in sorted(partners[name]) for f in partners[name][side])
+            if file is not first:
                 continue
-            name = f"{english} + {chinese.name}"
-            pairs, unaligned = read_aligned(english, chinese, encoding)
-        elif is_named or (parts[-1] in ("txt", "tsv", "csv") and not NO_CORPUS.match(file.name)):
-            pairs = read_table(file, encoding)
-        if pairs:
+            is_named = any(each in paths for each in [first, *others])
+            texts, unaligned = read_aligned(partners[name], encoding)
+            name = " + ".join([name, *(other.name for other in others)])
+        elif is_named or (name_parts(file)[-1] in TABLES and not NO_CORPUS.match(file.name)):
+            texts = read_table(file, encoding, columns)
+        if texts and texts["en"][0]:
             found = True
-            yield Source(name, str(file.parent), split_named_by(file), pairs, unaligned)
+            yield source_of(name, file, texts, unaligned)
         elif is_named:
             raise UserError(
-                f"{name} holds no pairs; give English<TAB>Chinese lines, a CSV file, "
-                "or both of two aligned files such as train.en and train.zh"
+                f"{name} holds no pairs; give English<TAB>Chinese lines, CSV, JSON, Parquet, TMX, "
+                "or aligned files such as train.en and train.zh"
             )
         elif not README.match(file.name):
             notify(f"skipped {name}: no English and Chinese columns, and no aligned partner")

@@ -11,7 +11,7 @@ from typing import Self
 from enzh import SAMPLE
 from enzh.data.corpus import NO_CORPUS, default_corpus, walk
 from enzh.errors import UserError
-from enzh.files import make_durable, write_atomically
+from enzh.files import guard, make_durable, write_atomically
 from enzh.signals import stop_requests
 from enzh.text.languages import Pair
 from enzh.text.vocabulary import SPECIALS, TOKENIZERS, Vocabulary
@@ -40,13 +40,10 @@ def own_files(folder: Path) -> list[str]:
     return [MANIFEST, *SPLIT_FILES, vocabulary.file_name]
 
 
-def check_writable(folder: Path, tokenizer: str) -> None:
-    for name in (MANIFEST, *SPLIT_FILES, TOKENIZERS[tokenizer].file_name):
-        if (folder / name).exists() and name not in own_files(folder):
-            raise UserError(
-                f"{folder / name} is not prepared data that this enzh can read, and would be lost; "
-                "move it away, or give another --data"
-            )
+def check_writable(folder: Path, tokenizer: str, inputs: Sequence[Path]) -> None:
+    names = {MANIFEST, *SPLIT_FILES, TOKENIZERS[tokenizer].file_name}
+    guard([folder / name for name in sorted(names)], inputs)
+    guard([folder / name for name in sorted(names - set(own_files(folder)))], are_ours=False)
 
 
 def write_data(

@@ -1,11 +1,13 @@
 """Reading a file's lines, also from inside a zip or a gzip, within limits."""
 
+import codecs
 import gzip
 import io
 import re
 import zipfile
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -21,6 +23,8 @@ NO_TEXT = {
 DAMAGE = (EOFError, OSError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error)
 
 File = Path | zipfile.Path
+# For each language, its sentences; and after them, any further translations of the same ones.
+Texts = dict[str, list[list[str]]]
 
 
 def name_parts(file: File) -> list[str]:
@@ -65,6 +69,13 @@ def read_lines(file: File, encoding: str, limit: int = MAX_BYTES) -> list[str]:
     content = read_bytes(file)
     if max(content.count(b"\n"), content.count(b"\r")) > MAX_LINES:
         raise too_large(file, f"{MAX_LINES:,} lines")
+    if not codecs.lookup(encoding).name.startswith("utf-8") and not content.isascii():
+        with suppress(UnicodeError):  # one flag serves all files, and GBK would read it as nonsense
+            content.decode()
+            if b"\0" not in content and len(content) > 40:
+                raise UserError(
+                    f"{file} is UTF-8, and --encoding is {encoding}; save all files alike"
+                )
     return list(stream_lines(io.BytesIO(content), str(file), encoding, limit))
 
 
@@ -87,5 +98,5 @@ def stream_lines(stream: BinaryIO, name: str, encoding: str, limit: int) -> Iter
             number += error.object.count(b"\n", 0, error.start)
         raise UserError(
             f"{name}, line {number}, is not {encoding} text; name its encoding with --encoding, "
-            "such as gb18030 or utf-16"
+            "such as utf-8, gb18030 or utf-16"
         ) from None

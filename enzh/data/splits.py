@@ -95,8 +95,9 @@ def make_splits(
     given: dict[str, list[Source]],
     seed: int,
     limit: int | None = None,
+    max_test: int | None = None,
 ) -> tuple[dict[str, list[Pair]], list[Tally]]:
-    """`given` holds the sources of --valid, --test and --exclude, under those names."""
+    """`given` holds the sources of each role: valid, test, exclude and train_only."""
     parts: dict[str, list[tuple[list[Pair], Tally]]] = defaultdict(list)
     tallies = []
     corpus = list(corpus)
@@ -106,7 +107,7 @@ def make_splits(
         replaced = source.split is not None and given.get(source.split)
         roles.append((source, "exclude" if replaced else source.split or "train"))
     for source, role in roles:
-        pairs, tally = usable_pairs(source, is_benchmark=role != "train")
+        pairs, tally = usable_pairs(source, is_benchmark=not role.startswith("train"))
         source.pairs = []  # the raw text is no longer needed, and may be gigabytes
         tallies.append(tally)
         missing = [
@@ -114,7 +115,8 @@ def make_splits(
             for split in HELD_OUT
             if not given.get(split) and not (source.split and (source.folder, split) in named)
         ]
-        divided = hold_out(pairs, missing, seed) if role == "train" else {role: pairs}
+        whole = {role.removesuffix("_only"): pairs}
+        divided = hold_out(pairs, missing, seed) if role == "train" else whole
         for split, part in divided.items():
             parts[split].append((part, tally))
 
@@ -133,9 +135,10 @@ def make_splits(
                     kept[pair] = tally
         if split != "train":
             claimed.update(sentence for pair in kept for sentence in sentences(pair))
-        elif limit is not None and len(kept) > limit:
-            for pair in random.Random(seed).sample(list(kept), len(kept) - limit):
-                kept.pop(pair).dropped["over --limit"] += 1
+        cap, flag = {"train": (limit, "limit"), "test": (max_test, "max_test")}.get(split, (0, ""))
+        if cap and len(kept) > cap:  # test pairs beyond it stay out of training all the same
+            for pair in random.Random(seed).sample(list(kept), len(kept) - cap):
+                kept.pop(pair).dropped[f"over --{flag}"] += 1
         for tally in kept.values():
             if split == "exclude":
                 tally.dropped["excluded"] += 1

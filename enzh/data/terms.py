@@ -8,13 +8,13 @@ from enzh.text.glossary import Glossary
 
 
 def read_glossary(path: Path, encoding: str = "utf-8") -> Glossary:
-    terms = read_table(path, encoding)
-    if not terms:
+    texts = read_table(path, encoding, is_glossary=True)
+    if not texts:
         raise UserError(
             f"{path} holds no terms; give English<TAB>Chinese lines, "
             "under a first row that heads them 'english' and 'chinese'"
         )
     try:
-        return Glossary(terms)
+        return Glossary(zip(texts["en"][0], texts["zh"][0], strict=True))
     except UserError as error:
         raise UserError(f"{path}: {error}") from None

@@ -13,12 +13,12 @@ from enzh.checkpoint import Checkpoint
 from enzh.data.batches import batches_by_length
 from enzh.decoding.alignment import CONTENT, by_character, place_styles
 from enzh.decoding.constraints import ban, no_loops
-from enzh.decoding.search import Hypothesis, beam_search
+from enzh.decoding.search import Hypothesis, beam_search, mix
 from enzh.device import decoding_dtype
 from enzh.model import PAD
 from enzh.text.languages import Direction
 from enzh.text.segments import Segment
-from enzh.text.vocabulary import BOS, TAGS, UNK, join_words, split_words
+from enzh.text.vocabulary import BOS, EOS, TAGS, UNK, join_words, split_words
 
 BATCH_TOKENS = 12_000  # source tokens times beam size
 FAULT = -10.0  # added to a hypothesis's log probability, for each lost or made-up value
@@ -138,6 +138,22 @@ class Decoder:
     def pad(self, rows: list[list[int]]) -> Tensor:
         tensors = list(map(torch.tensor, rows))
         return pad_sequence(tensors, batch_first=True, padding_value=PAD).to(self.device)
+
+    @torch.inference_mode()
+    def force(self, sources: list[list[int]], targets: list[list[int]]) -> list[float]:
+        """Each target's mean log probability for a token, <eos> included, given its source."""
+        widths = np.array([max(len(a), len(b) + 1) for a, b in zip(sources, targets, strict=True)])
+        scores = np.zeros(len(sources))
+        for rows in batches_by_length(widths, 2000):
+            labels = self.pad([[*targets[i], EOS] for i in rows])  # (B, T)
+            inputs = (
+                self.pad([sources[i] for i in rows]),
+                self.pad([[BOS, *targets[i]] for i in rows]),
+            )
+            log_probs = mix([network(*inputs).float() for network in self.networks])
+            sums = (log_probs.gather(-1, labels[..., None])[..., 0] * (labels != PAD)).sum(1)
+            scores[rows] = (sums / (labels != PAD).sum(1)).tolist()
+        return scores.tolist()
 
     @torch.inference_mode()
     def align(

@@ -10,7 +10,7 @@ import torch
 from torch import nn
 
 from enzh.checkpoint import Checkpoint
-from enzh.errors import UserError
+from enzh.errors import UserError, notify
 from enzh.model import Transformer
 from enzh.text.vocabulary import BOS, EOS, UNK
 
@@ -89,3 +89,4 @@ def export(checkpoint: Checkpoint, folder: Path) -> None:
         Path(partial, "enzh.json").write_text(json.dumps(about), "utf-8")
         for file in sorted(Path(partial).iterdir()):
             file.rename(folder / file.name)
+    notify(f"The CTranslate2 model is in {folder}")

@@ -23,6 +23,7 @@ from enzh.text.markup import running_text
 from enzh.text.normalize import normalize
 from enzh.text.segments import Segment, Segmenter
 from enzh.text.sentences import join
+from enzh.text.vocabulary import TAGS
 
 MAX_BEAM_SIZE, MAX_LENGTH_PENALTY = 100, 10
 MAX_CHARACTERS = 100_000  # of one text
@@ -160,6 +161,35 @@ class Translator(Decoder):
             for i, segments in zip(indices, cuts, strict=True):
                 results[i] = rank(segments, found, length_penalty, n)
         return results[0] if isinstance(text, str) else results
+
+    @overload
+    def score(  # type: ignore[overload-overlap]
+        self, source: str, target: str, direction: str | None = ...
+    ) -> float: ...
+    @overload
+    def score(
+        self, source: Iterable[str], target: Iterable[str], direction: str | None = ...
+    ) -> list[float]: ...
+    def score(
+        self, source: str | Iterable[str], target: str | Iterable[str], direction: str | None = None
+    ) -> float | list[float]:
+        """How likely the network finds a translation, or each of many: its mean log probability."""
+        sources, targets = ([x] if isinstance(x, str) else list(x) for x in (source, target))
+        if len(sources) != len(targets):
+            raise UserError(f"there are {len(sources)} sources but {len(targets)} targets")
+
+        def tokens(text: str, language: str) -> list[int]:
+            [ids] = self.vocabulary.encode([normalize(text[:MAX_CHARACTERS], language)], language)
+            if len(ids) > MAX_PLAIN_TOKENS:
+                raise UserError(f"the text {text[:30]!r}... has over {MAX_PLAIN_TOKENS:,} tokens")
+            return ids
+
+        chosen = [self.direction_of(text, direction) for text in sources]
+        scores = self.force(
+            [[*tokens(x, d.source), TAGS[d.target]] for x, d in zip(sources, chosen, strict=True)],
+            [tokens(x, d.target) for x, d in zip(targets, chosen, strict=True)],
+        )
+        return scores[0] if isinstance(source, str) else scores
 
     def translate_document(
         self,

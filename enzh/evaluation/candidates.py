@@ -14,12 +14,8 @@ from enzh.data.batches import MAX_TOKENS, Examples
 from enzh.data.cleaning import clean
 from enzh.decoding.search import mix
 from enzh.decoding.translator import CHUNK_LINES, Translator
-from enzh.errors import notify
-from enzh.evaluation.metrics import score
 from enzh.evaluation.testset import Testset
-from enzh.files import write_text
 from enzh.model import PAD
-from enzh.runs import PRETRAINED
 from enzh.text.languages import Direction, Pair, language_of
 
 
@@ -47,10 +43,8 @@ class TextFile:
         )
 
     def run(self, test: Testset, direction: Direction) -> Output:
-        translations = [
-            clean(line, direction.target) for line in self.lines
-        ]  # as the references were
-        scores = score(translations, test.side(direction.target), direction.target)
+        translations = [clean(line, direction.target) for line in self.lines]  # like references
+        scores = test.score(translations, direction.target)
         return Output(self, translations, scores | {"perplexity": None})
 
 
@@ -73,23 +67,9 @@ class Models:
                     chunk, direction, beam_size=self.beam_size
                 )
                 bar.update(len(chunk))
-        scores = score(translations, test.side(direction.target), direction.target)
+        scores = test.score(translations, direction.target)
         scores["perplexity"] = perplexity(self.translator, test.pairs, direction)
         return Output(self, translations, scores)
-
-    def save(self, translations: list[str], label: str, keep: list[Path]) -> None:
-        """Beside the checkpoint, unless that lies in the package, and over no file to `keep`."""
-        path = next((path for path in self.paths if path.resolve() != PRETRAINED), None)
-        if path is None:
-            return
-        saved = path.with_name(f"{'ensemble' if len(self.paths) > 1 else path.stem}.{label}.txt")
-        if saved.exists() and any(map(saved.samefile, keep)):
-            return notify(f"Translations were not saved: {saved} is the baseline")
-        try:
-            write_text(saved, "".join(f"{line}\n" for line in translations))
-            notify(f"Translations are in {saved}")
-        except OSError as error:  # a teacher's model may lie in a read-only folder
-            notify(f"Translations were not saved: {saved}: {error.strerror}")
 
 
 Candidate = TextFile | Models
@@ -100,10 +80,17 @@ def is_model(name: str) -> bool:
     return name == "pretrained" or path.is_dir() or path.suffix == ".pt" or zipfile.is_zipfile(path)
 
 
-@torch.inference_mode()
 def perplexity(translator: Translator, pairs: list[Pair], direction: Direction) -> float | None:
-    """e to the mean loss of the references' tokens and <eos>, with no label smoothing."""
-    examples = Examples.of(pairs, translator.vocabulary, [direction])
+    loss = mean_loss(translator, pairs, [direction])
+    return None if loss is None else round(math.exp(min(loss, 100)), 2)
+
+
+@torch.inference_mode()
+def mean_loss(
+    translator: Translator, pairs: list[Pair], directions: list[Direction]
+) -> float | None:
+    """Of the references' tokens and <eos>, with no label smoothing."""
+    examples = Examples.of(pairs, translator.vocabulary, directions)
     if not len(examples):
         return None
     loss = 0.0
@@ -112,4 +99,4 @@ def perplexity(translator: Translator, pairs: list[Pair], direction: Direction) 
         inputs = batch.source, batch.target, batch.lengths, batch.positions
         log_probs = mix([network(*inputs).float() for network in translator.networks])
         loss += F.nll_loss(log_probs, batch.labels, ignore_index=PAD, reduction="sum").item()
-    return round(math.exp(min(loss / examples.count_tokens(), 100)), 2)
+    return loss / examples.count_tokens()

@@ -1,64 +1,103 @@
-"""What --do_test finds: a system's scores in one direction, perhaps against a baseline's."""
+"""Scoring a model, or any system's translations, on a test set."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-from enzh.errors import UserError
-from enzh.evaluation.candidates import Candidate, Output
-from enzh.evaluation.metrics import METRICS, p_value
+from enzh.checkpoint import Checkpoint
+from enzh.data.corpus import files_of
+from enzh.data.prepare import Paths, as_paths
+from enzh.data.terms import read_glossary
+from enzh.decoding.translator import MAX_LENGTH_PENALTY, Translator
+from enzh.device import choose_device, choose_dtype
+from enzh.errors import UserError, notify
+from enzh.evaluation.candidates import Candidate, Models, TextFile, is_model
+from enzh.evaluation.keeping import keep
+from enzh.evaluation.results import describe, results_of
 from enzh.evaluation.testset import Testset
+from enzh.files import guard, write_text
+from enzh.options import check_choice, check_encoding, check_range
+from enzh.runs import PRETRAINED, TOY_NOTICE, check_direction, load_models, shared_directions
 from enzh.text.languages import Direction
 
-
-@dataclass
-class Result:
-    direction: Direction
-    sources: list[str]
-    references: list[str]
-    output: Output
-    baseline: Output | None
-    scores: dict[str, Any]  # what --json prints
+OVERLAP_NOTICE = (
+    "The pretrained model has learned from Tatoeba, cmn.txt and TED talks: "
+    "a test set drawn from those will flatter it."
+)
 
 
 def evaluate(
-    test: Testset, candidate: Candidate, baseline: Candidate | None, only: Direction | None
-) -> Iterator[Result]:
-    """In each direction that both have, or in that one only."""
-    directions = [d for d in candidate.directions if d in (baseline or candidate).directions]
-    if baseline and not any(only in (None, direction) for direction in directions):
-        raise UserError(f"--baseline {baseline.paths[0]} translates in the other direction")
-    for direction in [only] if only else directions:
-        references, ours = test.side(direction.target), candidate.run(test, direction)
-        theirs, scores = None, ours.scores | {"toy": test.toy}
-        if baseline:
-            theirs = baseline.run(test, direction)
-            both = ours.translations, theirs.translations
-            scores["baseline"] = theirs.scores
-            scores["difference"] = round(ours.scores["bleu"] - theirs.scores["bleu"], 2)
-            scores["p_value"] = p_value(*both, references, direction.target)
-        yield Result(direction, test.side(direction.source), references, ours, theirs, scores)
+    model: Paths = None,
+    *,
+    data: str | Path | None = None,
+    test_file: str | Path | None = None,
+    hypotheses: str | Path | None = None,
+    baseline: str | Path | None = None,
+    report: str | Path | None = None,
+    direction: str | None = None,
+    beam_size: int = 5,
+    length_penalty: float | None = None,
+    plain: bool = False,
+    glossary: str | Path | None = None,
+    encoding: str = "utf-8",
+    columns: Sequence[int] | None = None,
+    device: str = "auto",
+    precision: str = "auto",
+    say: Callable[[str], None] | None = None,
+) -> dict[str, dict[str, Any]]:
+    """Return what --do_test --json prints. The keywords are its flags; `say` gets it in words."""
+    check_choice("direction", direction or "both", [*Direction, "both"])
+    check_range("length_penalty", length_penalty, 0.0, MAX_LENGTH_PENALTY)
+    check_encoding(encoding)
+    if (hypotheses and model) or (plain and glossary):
+        raise UserError("hypotheses are scored without a model, and plain has no glossary")
+    only = None if direction in (None, "both") else Direction(str(direction))
+    names = (
+        [model] if isinstance(model, str) else model if isinstance(model, list) else as_paths(model)
+    )
+    models = {} if hypotheses else load_models(names)
+    rivals = load_models([baseline]) if baseline and is_model(str(baseline)) else {}
+    if only and models:
+        check_direction(only, shared_directions(models.values()))
+    read = [*(models | rivals), *(Path(x) for x in (hypotheses, baseline, glossary) if x)]
+    read += [file for file in files_of(as_paths(test_file)) if isinstance(file, Path)]
+    guard(as_paths(report), read)
 
+    if test_file:
+        test = Testset.read(Path(test_file), encoding, columns)
+    else:
+        runs = [each.run for each in (models | rivals).values()]
+        test = Testset.of_data(Path(data) if data else None, runs)
+    test = replace(test, toy=test.toy or any(each.run.toy for each in models.values()))
+    if PRETRAINED in models | rivals:
+        notify(OVERLAP_NOTICE)
+    if test.toy:
+        notify(TOY_NOTICE)
 
-def describe(result: Result) -> str:
-    """Three examples, then the scores."""
-    lines, scores = [], result.scores
-    for i in range(0, len(result.sources), len(result.sources) // 3 + 1):
-        lines += [f"source     {result.sources[i]}", f"reference  {result.references[i]}"]
-        lines += [f"output     {result.output.translations[i]}", ""]
+    def candidate(models: dict[Path, Checkpoint], file: object, terms: object = None) -> Candidate:
+        if not models:
+            return TextFile.read(Path(str(file)), test, encoding, only)
+        where = choose_device(device)
+        style = read_glossary(Path(str(terms)), encoding) if terms else None, False, plain
+        checkpoints, dtype = list(models.values()), choose_dtype(precision, where)
+        translator = Translator(checkpoints, where, dtype, *style, length_penalty)
+        return Models(list(models), translator, beam_size)
 
-    def figures(of: dict[str, Any]) -> str:
-        low, high = of["bleu_interval"]
-        text = f"{'toy ' * scores['toy']}BLEU {of['bleu']:.2f} (95%: {low:.2f} to {high:.2f})"
-        text += "".join(f", {name} {of[key]:.2f}" for key, (name, _) in METRICS.items())
-        return text + (f", perplexity {of['perplexity']:.2f}" if of["perplexity"] else "")
+    ours = candidate(models, hypotheses, glossary)
+    results = list(results_of(test, ours, candidate(rivals, baseline) if baseline else None, only))
+    if say:
+        say("\n\n".join(map(describe, results)))
+    if report:
+        from enzh.evaluation.report import report as page
 
-    lines.append(f"{result.direction}: {figures(scores)} on {scores['sentences']:,} sentences")
-    if result.baseline:
-        lines += [f"baseline: {figures(scores['baseline'])}", f"difference: {verdict(scores)}"]
-    return "\n".join([*lines, f"signature: {scores['signature']}"])
-
-
-def verdict(scores: dict[str, Any]) -> str:
-    meaning = "significant" if scores["p_value"] < 0.05 else "not significant"
-    return f"{scores['difference']:+.2f} BLEU, p = {scores['p_value']:.3f}: {meaning} at 0.05"
+        write_text(Path(report), page(results, test.name))
+        notify(f"The report is in {report}")
+    flags = {"beam_size": beam_size != 5 and beam_size, "length_penalty": length_penalty}
+    flags |= {"plain": bool(plain), "glossary": bool(glossary)}
+    decoding = {
+        name: value for name, value in flags.items() if value is not None and value is not False
+    }
+    for result in results if isinstance(ours, Models) else ():
+        keep(ours, result.output, test, result.direction, decoding, read)  # type: ignore[arg-type]
+    return {str(result.direction): result.scores for result in results}

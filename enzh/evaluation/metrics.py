@@ -1,9 +1,11 @@
-"""Scores of translations. sacreBLEU computes BLEU, chrF and all the statistics."""
+"""Scores of translations. sacreBLEU computes BLEU, its interval and chrF."""
 
 import logging
 import re
+from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from sacrebleu.metrics import BLEU, CHRF
 from sacrebleu.significance import PairedTest
 
@@ -14,9 +16,14 @@ UNIT = re.compile(rf"[{HAN}]|[^\W{HAN}]+")  # a Chinese character or a word
 logging.getLogger("sacrebleu").addFilter(lambda record: "Parallel tests" not in record.getMessage())
 
 
-def bleu_metric(references: list[str], language: str) -> BLEU:
+TRIALS = 2000  # of the significance test
+Alternatives = Sequence[list[str]]  # further references, where a test set has them
+
+
+def bleu_metric(references: list[str], language: str, others: Alternatives = ()) -> BLEU:
     """Chinese has no spaces, so it is scored by character; by word, nearly nothing would match."""
-    return BLEU(tokenize="zh" if language == "zh" else "13a", references=[references], force=True)
+    streams = [references, *([line or None for line in each] for each in others)]
+    return BLEU(tokenize="zh" if language == "zh" else "13a", references=streams, force=True)  # type: ignore[arg-type]
 
 
 def units(text: str) -> list[str]:
@@ -51,16 +58,13 @@ METRICS = {
 }
 
 
-def bootstrap(systems: list[list[str]], references: list[str], language: str) -> tuple[str, Any]:
-    """Resample the sentences 1,000 times. Return the signature and the last system's result."""
-    metrics = {"BLEU": bleu_metric(references, language)}
-    signatures, results = PairedTest([("", each) for each in systems], metrics, None, "bs")()
-    return str(signatures["BLEU"]), results["BLEU"][-1]
-
-
-def score(translations: list[str], references: list[str], language: str) -> dict[str, Any]:
-    bleu = bleu_metric(references, language).corpus_score(translations, None)
-    signature, spread = bootstrap([translations], references, language)
+def score(
+    translations: list[str], references: list[str], language: str, others: Alternatives = ()
+) -> dict[str, Any]:
+    metric = bleu_metric(references, language, others)
+    bleu = metric.corpus_score(translations, None)
+    signatures, results = PairedTest([("", translations)], {"BLEU": metric}, None, "bs")()
+    spread: Any = results["BLEU"][0]  # over 1,000 resamplings of the sentences
     interval = max(0, spread.mean - spread.ci), min(100, spread.mean + spread.ci)
     return {
         "bleu": round(bleu.score, 2),
@@ -68,14 +72,34 @@ def score(translations: list[str], references: list[str], language: str) -> dict
         **{key: round(f(translations, references), 2) for key, (_, f) in METRICS.items()},
         "length_ratio": round(bleu.ratio, 3),
         "sentences": len(references),
-        "signature": signature,
+        "signature": str(signatures["BLEU"]),
         "chrf_signature": str(CHRF(references=[references[:1]]).get_signature()),
     }
 
 
-def p_value(ours: list[str], baseline: list[str], references: list[str], language: str) -> float:
-    """How often chance alone would give so large a difference in BLEU, in either direction."""
-    metric = bleu_metric(references, language)
-    if metric.corpus_score(ours, None).score == metric.corpus_score(baseline, None).score:
-        return 1.0  # sacreBLEU counts only larger differences, so it would call a tie significant
-    return round(float(bootstrap([baseline, ours], references, language)[1].p_value), 4)
+def p_value(
+    ours: list[str],
+    baseline: list[str],
+    references: list[str],
+    language: str,
+    others: Alternatives = (),
+) -> float:
+    """Approximate randomisation: how often swapping the two systems' sentences at random gives a
+    difference in BLEU as large, in either direction. sacreBLEU's leaves out the ties, and so would
+    find a difference in one sentence significant."""
+    metric = bleu_metric(references[:1], language)
+
+    def counts(translations: list[str]) -> np.ndarray:  # (sentences, 10)
+        rows = zip(translations, references, *others, strict=True)
+        scores = (metric.corpus_score([t], [[r] for r in given if r]) for t, *given in rows)
+        return np.array([[*s.counts, *s.totals, s.sys_len, s.ref_len] for s in scores], float)
+
+    def bleu(sums: np.ndarray) -> float:
+        numbers = sums.astype(int).tolist()
+        return BLEU.compute_bleu(numbers[:4], numbers[4:8], *numbers[8:], smooth_method="exp").score
+
+    a, b, rng = counts(ours), counts(baseline), np.random.default_rng(0)
+    sums_a, sums_b, gaps = a.sum(0), b.sum(0), b - a
+    shifts = (rng.integers(2, size=len(a)) @ gaps for _ in range(TRIALS))
+    chance = np.array([abs(bleu(sums_a + shift) - bleu(sums_b - shift)) for shift in shifts])
+    return round(float(1 + (chance >= abs(bleu(sums_a) - bleu(sums_b))).sum()) / (1 + TRIALS), 4)

@@ -11,8 +11,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from enzh.decoding.constraints import most_repeats
 from enzh.evaluation.candidates import Models, Output
 from enzh.evaluation.charts import Curves, line_chart
-from enzh.evaluation.evaluate import Result, verdict
 from enzh.evaluation.metrics import METRICS, bleu_metric, units
+from enzh.evaluation.results import Result, verdict
 
 EXAMPLES = 8
 LENGTHS = [(1, 5), (6, 10), (11, 15), (16, 25), (26, 40), (41, None)]
@@ -121,7 +121,7 @@ def section(result: Result) -> str:
     columns, scores = [figures(output, result) for output in outputs.values()], result.scores
     summary = table(["", *outputs], ([name, *(c[name] for c in columns)] for name in columns[0]))
     if result.baseline:
-        summary += f"<p><b>Difference: {verdict(scores)}</b> (paired bootstrap).</p>"
+        summary += f"<p><b>Difference: {verdict(scores)}</b> (approximate randomisation).</p>"
     summary += f"<p>BLEU: <code>{escape(scores['signature'])}</code><br>"
     summary += f"chrF: <code>{escape(scores['chrf_signature'])}</code></p>"
     parts = {

@@ -1,17 +1,19 @@
 """The pairs that --do_test scores, and files of translations of them."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from itertools import compress
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from enzh import SAMPLE
 from enzh.checkpoint import Run
-from enzh.data.cleaning import clean_pairs
+from enzh.data.cleaning import clean, clean_pairs
 from enzh.data.corpus import read_sources
 from enzh.data.dataset import Data
-from enzh.data.reading import read_lines
+from enzh.data.reading import Texts, read_lines
 from enzh.errors import UserError, notify
+from enzh.evaluation.metrics import score
 from enzh.text.languages import MAX_SIDE_CHARACTERS, Pair
 
 MAX_PAIRS = 50_000  # sacreBLEU's bootstrap takes 50 kB for each
@@ -23,6 +25,7 @@ class Testset:
     name: str
     rows: list[Pair]  # cleaned; one that was only "(Applause)" is left with an empty side
     toy: bool = False
+    alternatives: Texts = field(default_factory=dict)  # further references, for each row
 
     def __post_init__(self) -> None:
         self.pairs = list(filter(all, self.rows))
@@ -41,9 +44,25 @@ class Testset:
             )
 
     @classmethod
-    def read(cls, path: Path, encoding: str) -> Self:
-        rows = [row for each in read_sources([path], encoding) for row in clean_pairs(each.pairs)]
-        return cls(path.name.split(".")[0], rows, toy=path.resolve() == SAMPLE.resolve())
+    def read(cls, path: Path, encoding: str, columns: Sequence[int] | None = None) -> Self:
+        """Of a folder whose files are named for their splits, the test ones."""
+        sources = list(read_sources([path], encoding, columns))
+        for wanted in (["test"], [None], ["valid"]):
+            sources = [each for each in sources if each.split in wanted] or sources
+        rows = [row for each in sources for row in clean_pairs(each.pairs)]
+        further: Texts = {"en": [], "zh": []}
+        for language, streams in further.items():
+            for i in range(max(len(each.alternatives[language]) for each in sources)):
+                parts = (
+                    (each.alternatives[language][i:] or [[""] * len(each.pairs)])[0]
+                    for each in sources
+                )
+                streams.append(
+                    [clean(x[:MAX_LINE_CHARACTERS], language) for part in parts for x in part]
+                )
+        return cls(
+            path.resolve().name.split(".")[0], rows, path.resolve() == SAMPLE.resolve(), further
+        )
 
     @classmethod
     def of_data(cls, folder: Path | None, runs: list[Run]) -> Self:
@@ -58,6 +77,13 @@ class Testset:
 
     def side(self, language: str) -> list[str]:
         return [pair.side(language) for pair in self.pairs]
+
+    def others(self, language: str) -> list[list[str]]:
+        streams = self.alternatives.get(language, [])
+        return [list(compress(stream, map(all, self.rows))) for stream in streams]
+
+    def score(self, translations: list[str], language: str) -> dict[str, Any]:
+        return score(translations, self.side(language), language, self.others(language))
 
     def read_translations(self, path: Path, encoding: str) -> list[str]:
         """One line for each row, or for each pair that is scored."""

@@ -58,7 +58,8 @@ def describe_run(
 
 
 def resume_command(folder: Path, device: str, precision: str) -> str:
-    program = f"python {quote(sys.argv[0])}" if sys.argv[0].endswith(".py") else "enzh-translate"
+    is_script = sys.argv[0].endswith("translate.py")
+    program = f"python {quote(sys.argv[0])}" if is_script else "enzh-translate"
     chosen = {"device": device, "precision": precision}
     flags = {"run": folder} | {name: value for name, value in chosen.items() if value != "auto"}
     return f"{program} --do_train --resume {as_flags(flags)}"

@@ -1,12 +1,13 @@
 """What happens between the loop's steps: keeping time, logging, validating, saving, stopping."""
 
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import asdict, replace
 
 import torch
 
 from enzh.decoding.translator import Translator
 from enzh.errors import UserError, notify
+from enzh.evaluation.candidates import mean_loss
 from enzh.files import InUse
 from enzh.runs import RunFolder
 from enzh.signals import stop_requests
@@ -46,8 +47,11 @@ class Supervisor:
         at.seconds += self.budget.clock - started  # reading the data counts too
         if rank() > 0:
             return self.take_steps(None)
-        with self.run.claim(), closing(Log(self.run.path, at.step, at.tokens)) as log:
-            record.write_record(self.run.path, self.checkpoint.run)
+        with self.run.claim(), ExitStack() as stack:
+            record.write_record(
+                self.run.path, self.checkpoint.run
+            )  # first: it marks the rest as ours
+            log = stack.enter_context(closing(Log(self.run.path, at.step, at.tokens)))
             where = f"{self.trainer.device} in {str(self.trainer.dtype).removeprefix('torch.')}"
             log.say(f"Training {self.run} for {self.settings.budget()} on {where}:\n{self.job}")
             if not self.take_steps(log):
@@ -75,7 +79,7 @@ class Supervisor:
         at.step, at.tokens = at.step + 1, at.tokens + update.tokens
         self.budget.lap()
         before, self.progress = self.progress, self.budget.progress()
-        log.step(at.step, at.tokens, update, self.progress)
+        log.step(at, update, self.progress)
         if int(self.progress * parts) > int(before * parts):
             self.validate(log)
             at.closing_seconds = self.budget.lap()
@@ -98,6 +102,8 @@ class Supervisor:
             scores.append(fit.bleu)
             log.validation(at, direction, fit, [pair.side(direction.source) for pair in self.valid])
         bleu = sum(scores) / max(1, len(scores))  # with no valid pairs, the newest is the best
+        if scores and (loss := mean_loss(translator, self.valid, self.checkpoint.directions)):
+            log.valid_loss(at, loss, bleu)
         at.stale = at.stale + 1 if scores and bleu <= at.best_bleu else 0
         if bleu >= at.best_bleu and self.save("best.pt"):
             at.best_bleu = bleu

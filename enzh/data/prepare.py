@@ -1,0 +1,86 @@
+"""From corpora to a data folder."""
+
+from collections.abc import Callable, Sequence
+from os import PathLike
+from pathlib import Path
+
+from enzh.data import download as downloads
+from enzh.data.cleaning import clean_pairs
+from enzh.data.corpus import Source, default_corpus, files_of, read_sources
+from enzh.data.dataset import check_writable, write_data
+from enzh.data.splits import make_splits
+from enzh.errors import UserError, notify
+from enzh.options import check_choice, check_encoding, check_range
+from enzh.text.vocabulary import TOKENIZERS
+
+Paths = str | PathLike[str] | Sequence[str | PathLike[str]] | None
+RANGES = {
+    "copies": (2, 100),
+    "vocab_size": (10, 200_000),
+    "limit": (1, 10**9),
+    "max_test": (1, 10**9),
+    "seed": (0, 2**31),
+}
+
+
+def as_paths(paths: Paths) -> list[Path]:
+    return list(map(Path, [paths] if isinstance(paths, str | PathLike) else paths or []))
+
+
+def prepare(
+    corpus: Paths = None,
+    data: str | Path = "data",
+    *,
+    valid: Paths = None,
+    test: Paths = None,
+    exclude: Paths = None,
+    train_only: Paths = None,
+    oversample: Paths = None,
+    copies: int = 3,
+    download: str | Sequence[str] | None = None,
+    tokenizer: str = "subword",
+    vocab_size: int | None = None,
+    limit: int | None = None,
+    max_test: int | None = None,
+    encoding: str = "utf-8",
+    columns: Sequence[int] | None = None,
+    seed: int = 1,
+    say: Callable[[str], None] = notify,
+) -> Path:
+    """Write the data folder and return it. The keywords are preprocess.py's flags."""
+    for name, value in zip(RANGES, (copies, vocab_size, limit, max_test, seed), strict=True):
+        check_range(name, value, *RANGES[name])
+    check_choice("tokenizer", tokenizer, TOKENIZERS)
+    check_encoding(encoding)
+    roles = {"valid": valid, "test": test, "exclude": exclude, "train_only": train_only}
+    folder, fetched = Path(data), list[Path]()
+    inputs = [path for each in (corpus, oversample, *roles.values()) for path in as_paths(each)]
+    files = files_of(inputs if corpus else inputs + default_corpus())
+    check_writable(folder, tokenizer, [file for file in files if isinstance(file, Path)])
+    for name in [download] if isinstance(download, str) else download or []:
+        check_choice("download", name, downloads.URLS)
+        fetched.append(downloads.download(name, Path("corpus")))
+    named = as_paths(corpus) + fetched if corpus else None
+
+    def read(paths: Paths) -> list[Source]:
+        return list(read_sources(as_paths(paths), encoding, columns))
+
+    sources = read(named or default_corpus())
+    given = {role: read(paths) for role, paths in roles.items() if paths}
+    splits, tallies = make_splits(sources, given, seed, limit, max_test)
+    report = "\n".join(map(str, tallies))
+    if not splits["train"]:
+        notify(report)
+        raise UserError("no training pairs are left; add a corpus that is no valid or test set")
+
+    if oversample:
+        favoured = {pair for source in read(oversample) for pair in clean_pairs(source.pairs)}
+        extra = [pair for pair in splits["train"] if pair in favoured]
+        splits["train"] += extra * (copies - 1)
+        report += f"\n{len(extra):,} training pairs are written {copies} times"
+
+    vocabulary = TOKENIZERS[tokenizer].build(splits["train"], vocab_size)
+    write_data(folder, splits, vocabulary, named)
+    sizes = ", ".join(f"{len(pairs):,} {split}" for split, pairs in splits.items())
+    say(f"{report}\n{folder}: {sizes} pairs; {len(vocabulary):,} {vocabulary.kind} tokens")
+    return folder

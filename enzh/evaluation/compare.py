@@ -1,0 +1,135 @@
+"""Several runs side by side: a table for a report, and their curves."""
+
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import mean, stdev
+from typing import Any
+
+from enzh.checkpoint import read_content
+from enzh.errors import UserError
+from enzh.evaluation.keeping import read_scores, stamp
+from enzh.files import is_own_record, write_atomically
+
+Row = dict[str, Any]
+CURVES = {"training loss": "train/loss", "valid loss": "valid/loss", "valid BLEU": "valid/bleu"}
+
+
+def describe_run(folder: Path) -> Row:
+    """From the files alone: the run may be of another model.py."""
+    if not (is_own_record(folder / "run.json") and (folder / "last.pt").exists()):
+        raise UserError(f"{folder} is no run folder; give the --run folders of --do_train")
+    last, record = read_content(folder / "last.pt"), json.loads((folder / "run.json").read_bytes())
+    position = last["training"].get("position", {})
+    tensors = {each.data_ptr(): each.numel() for each in last["weights"].values()}  # some are tied
+    best = [stamp(path) for path in folder.glob("best.pt")]
+    tests = (read_scores(folder) or {}).values()
+    valid = position.get("best_bleu", -1)
+    return {
+        "run": str(folder),
+        "settings": {"data": Path(record["data"] or "").name} | last["config"] | record["settings"],
+        "fingerprint": record["fingerprint"],
+        "weights": sum(tensors.values()),
+        "minutes": round(position.get("seconds", 0) / 60, 2),
+        "valid": round(valid, 2) if valid >= 0 else None,
+        "tests": {t["label"]: t["scores"] for t in tests if list(t["models"].values()) == best},
+    }
+
+
+def summarise(values: list[float | None]) -> Row | None:
+    known = [value for value in values if value is not None]
+    deviation = round(stdev(known), 2) if len(known) > 1 else None
+    return (
+        {"mean": round(mean(known), 2), "deviation": deviation, "runs": len(known)}
+        if known
+        else None
+    )
+
+
+def compare(folders: Sequence[Path]) -> dict[str, list[Row]]:
+    """Each run, with the settings that differ; and each group of runs that differ only in seed."""
+    runs = [describe_run(folder) for folder in {each.resolve(): each for each in folders}.values()]
+    names = [name for name in runs[0]["settings"] if all(name in run["settings"] for run in runs)]
+    varied = [name for name in names if len({repr(run["settings"][name]) for run in runs}) > 1]
+    by_setting = defaultdict(list)
+    for run in runs:
+        run["settings"] = {name: run["settings"][name] for name in varied}
+        by_setting[repr((run["fingerprint"], run["settings"] | {"seed": 0}))].append(run)
+    labels = sorted({label for run in runs for label in run["tests"]})
+    groups = [
+        {
+            "runs": [run["run"] for run in group],
+            "settings": {k: v for k, v in group[0]["settings"].items() if k != "seed"},
+            "weights": group[0]["weights"],
+            "minutes": round(mean(run["minutes"] for run in group), 2),
+            "valid": summarise([run["valid"] for run in group]),
+            "tests": {
+                label: summarise([run["tests"].get(label, {}).get("bleu") for run in group])
+                for label in labels
+            },
+        }
+        for group in by_setting.values()
+    ]
+    return {"runs": runs, "groups": groups}
+
+
+def as_table(groups: list[Row]) -> str:
+    """In Markdown, a row to a group. ± is the standard deviation over its seeds."""
+
+    def figure(summary: Row | None) -> str:
+        if not summary:
+            return ""
+        deviation = summary["deviation"]
+        return f"{summary['mean']:.1f}" + ("" if deviation is None else f" ± {deviation:.1f}")
+
+    first = groups[0]
+    settings = [f"--{name}" for name in first["settings"]]
+    rows = [
+        [
+            "runs",
+            *settings,
+            "weights",
+            "minutes",
+            "valid BLEU",
+            *(f"BLEU, {x}" for x in first["tests"]),
+        ]
+    ]
+    rows.append(["---"] * len(rows[0]))
+    for each in groups:
+        sizes = f"{each['weights']:,}", f"{each['minutes']:.1f}"
+        scores = map(figure, [each["valid"], *each["tests"].values()])
+        rows.append(
+            [", ".join(each["runs"]), *map(str, each["settings"].values()), *sizes, *scores]
+        )
+    return "\n".join("| " + " | ".join(x.replace("|", "\\|") for x in row) + " |" for row in rows)
+
+
+def plot_curves(groups: list[Row], path: Path) -> None:
+    """From TensorBoard's events. The seeds of a group share a colour."""
+    try:
+        from matplotlib.figure import Figure
+    except ImportError:
+        raise UserError("--plot needs matplotlib; run: pip install matplotlib") from None
+    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+    figure = Figure(figsize=(12, 4), layout="constrained")
+    panels, lines = figure.subplots(1, len(CURVES), sharex=True), {}
+    for number, group in enumerate(groups):
+        words = [f"{name} {value}" for name, value in group["settings"].items()]
+        label = ", ".join(words) if 0 < len(words) <= 3 else group["runs"][0]
+        for run in group["runs"]:
+            events = EventAccumulator(run, {"scalars": 300}).Reload()
+            for panel, (title, prefix) in zip(panels, CURVES.items(), strict=True):
+                panel.set(title=title, xlabel="steps")
+                for tag in (tag for tag in events.Tags()["scalars"] if tag.startswith(prefix)):
+                    steps, values = zip(
+                        *((e.step, e.value) for e in events.Scalars(tag)), strict=True
+                    )
+                    style = f"C{number % 10}" + "." * (len(steps) < 30) + "-"
+                    [lines[label.replace("$", r"\$")]] = panel.plot(
+                        steps, values, style, linewidth=1
+                    )
+    figure.legend(list(lines.values()), list(lines), loc="outside lower center", ncols=4)
+    with write_atomically(path) as file:
+        figure.savefig(file, format=path.suffix[1:].lower(), dpi=120)

@@ -1,0 +1,66 @@
+"""What --do_test finds: a system's scores in one direction, perhaps against a baseline's."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from enzh.errors import UserError
+from enzh.evaluation.candidates import Candidate, Output
+from enzh.evaluation.metrics import METRICS, p_value
+from enzh.evaluation.testset import Testset
+from enzh.text.languages import Direction
+
+
+@dataclass
+class Result:
+    direction: Direction
+    sources: list[str]
+    references: list[str]
+    output: Output
+    baseline: Output | None
+    scores: dict[str, Any]  # what --json prints
+
+
+def results_of(
+    test: Testset, candidate: Candidate, baseline: Candidate | None, only: Direction | None
+) -> Iterator[Result]:
+    """In each direction that both have, or in that one only."""
+    directions = [d for d in candidate.directions if d in (baseline or candidate).directions]
+    if baseline and not any(only in (None, direction) for direction in directions):
+        raise UserError(f"--baseline {baseline.paths[0]} translates in the other direction")
+    for direction in [only] if only else directions:
+        references, ours = test.side(direction.target), candidate.run(test, direction)
+        theirs, scores = None, ours.scores | {"toy": test.toy}
+        if baseline:
+            theirs = baseline.run(test, direction)
+            both = ours.translations, theirs.translations
+            scores["baseline"] = theirs.scores
+            scores["difference"] = round(ours.scores["bleu"] - theirs.scores["bleu"], 2)
+            scores["p_value"] = p_value(
+                *both, references, direction.target, test.others(direction.target)
+            )
+        yield Result(direction, test.side(direction.source), references, ours, theirs, scores)
+
+
+def describe(result: Result) -> str:
+    """Three examples, then the scores."""
+    lines, scores = [], result.scores
+    for i in range(0, len(result.sources), len(result.sources) // 3 + 1):
+        lines += [f"source     {result.sources[i]}", f"reference  {result.references[i]}"]
+        lines += [f"output     {result.output.translations[i]}", ""]
+
+    def figures(of: dict[str, Any]) -> str:
+        low, high = of["bleu_interval"]
+        text = f"{'toy ' * scores['toy']}BLEU {of['bleu']:.2f} (95%: {low:.2f} to {high:.2f})"
+        text += "".join(f", {name} {of[key]:.2f}" for key, (name, _) in METRICS.items())
+        return text + (f", perplexity {of['perplexity']:.2f}" if of["perplexity"] else "")
+
+    lines.append(f"{result.direction}: {figures(scores)} on {scores['sentences']:,} sentences")
+    if result.baseline:
+        lines += [f"baseline: {figures(scores['baseline'])}", f"difference: {verdict(scores)}"]
+    return "\n".join([*lines, f"signature: {scores['signature']}"])
+
+
+def verdict(scores: dict[str, Any]) -> str:
+    meaning = "significant" if scores["p_value"] < 0.05 else "not significant"
+    return f"{scores['difference']:+.2f} BLEU, p = {scores['p_value']:.3f}: {meaning} at 0.05"
