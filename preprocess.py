@@ -28,6 +28,8 @@ def parse_flags(argv: Sequence[str] | None) -> argparse.Namespace:
     }.items():
         flag(f"--{name}", type=Path, nargs="+", action="extend", metavar="PATH", help=meaning)
     flag("--copies", type=within["copies"], default=3, metavar="N", help="(default: 3)")
+    flag("--weight", nargs=2, action="append", default=[], metavar=("PATH", "X"),
+         help="write its training pairs X times: 0.5 takes half of them")  # fmt: skip
     flag("--data", type=Path, default="data", metavar="DIR", help="where to write (default: data)")
     flag("--download", choices=URLS, nargs="+", action="extend", help="first fetch into corpus/")
     flag("--tokenizer", choices=TOKENIZERS, default="subword", help="(default: subword)")
@@ -38,7 +40,12 @@ def parse_flags(argv: Sequence[str] | None) -> argparse.Namespace:
     flag("--columns", **COLUMNS)
     flag("--encoding", type=encoding_name, default="utf-8", metavar="NAME", help="(default: utf-8)")
     flag("--seed", type=within["seed"], default=1, metavar="N", help="of splits (default: 1)")
-    return parser.parse_args(argv)
+    flags = parser.parse_args(argv)
+    try:
+        flags.weight = {path: float(weight) for path, weight in flags.weight}
+    except ValueError:
+        parser.error("--weight takes a path and then a number")
+    return flags
 
 
 def main(argv: Sequence[str] | None = None) -> None:

@@ -36,7 +36,7 @@ with on_stop(signal.SIG_DFL):  # PyTorch takes seconds to load, and Ctrl-C then 
     from enzh.training.defaults import MAX_DEFAULT_MINUTES, SHORT_RUN
     from enzh.training.settings import BUDGETS, OPTIONS, PRESETS
 
-TRAINING_FLAGS = [name for name in OPTIONS if name not in ("direction", "plain")]
+TRAINING_FLAGS = [name for name in OPTIONS if name not in ("direction", "plain", "dictionary")]
 MODE_FLAGS = {
     "do_train": ["preset", "resume", "init_from", *TRAINING_FLAGS],
     "do_test": ["test_file", "hypotheses", "baseline", "report"],
@@ -65,6 +65,8 @@ def parse_flags(argv: Sequence[str] | None) -> argparse.Namespace:
     flag("--precision", choices=["auto", "fp32", "bf16"], default="auto", help="(default: auto)")
     plain = "the network and a textbook search: no placeholders, splitting or other text handling"
     flag("--plain", action="store_true", default=None, help=plain)
+    meaning = "CC-CEDICT stands in for rare words (default: if the model was trained with it)"
+    flag("--dictionary", **option_flag(OPTIONS["dictionary"], False) | {"help": meaning})
 
     about = (
         f"Without a budget, a run takes at most {MAX_DEFAULT_MINUTES} minutes. Settings that show "
@@ -168,7 +170,7 @@ def do_train(flags: argparse.Namespace) -> Path:
 
 def do_test(flags: argparse.Namespace, models: list[Path]) -> None:
     names = [*MODE_FLAGS["do_test"], "direction", "beam_size", "length_penalty", "plain"]
-    names += ["glossary", "encoding", "columns"]
+    names += ["dictionary", "glossary", "encoding", "columns"]
     scores = enzh.evaluate(models, **keywords(flags, names), say=None if flags.json else print)
     if flags.json:
         print(json.dumps(scores))
@@ -287,8 +289,9 @@ def main(argv: Sequence[str] | None = None) -> None:
             device = choose_device(flags.device)
             dtype = choose_dtype(flags.precision, device)
             style = glossary, flags.traditional, bool(flags.plain), flags.length_penalty
+            translator = Translator(list(models.values()), device, dtype, *style, flags.dictionary)
             mode = do_score if flags.do_score else do_document if flags.document else do_translate
-            mode(flags, Translator(list(models.values()), device, dtype, *style))
+            mode(flags, translator)
 
 
 if __name__ == "__main__":

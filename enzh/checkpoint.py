@@ -17,6 +17,7 @@ from enzh.files import write_atomically
 from enzh.model import PAD, Config, Network, build_network
 from enzh.options import options_of
 from enzh.text.languages import Direction
+from enzh.text.standins import Choices
 from enzh.text.truecase import Truecaser
 from enzh.text.vocabulary import TOKENIZERS, Vocabulary
 
@@ -53,6 +54,7 @@ class Checkpoint:
     lessons: list[str]  # the kinds of placeholder that it was taught; see text/teaching.py
     run: Run
     training: dict[str, Any] = field(default_factory=dict)  # what resuming needs; in last.pt only
+    choices: Choices = field(default_factory=Choices)  # among the dictionary's senses
 
     @property
     def directions(self) -> list[Direction]:
@@ -69,6 +71,7 @@ class Checkpoint:
             "decodings": {str(direction): tuple(d) for direction, d in self.decodings.items()},
             "truecaser": " ".join(self.truecaser.forms),
             "lessons": self.lessons,
+            "choices": torch.frombuffer(bytearray(self.choices.packed()), dtype=torch.uint8),
             "run": asdict(self.run),
             "training": self.training,
         }
@@ -86,8 +89,13 @@ class Checkpoint:
             decodings = {Direction(k): Decoding(*v) for k, v in content["decodings"].items()}
             truecaser, run = Truecaser(content["truecaser"].split()), Run(**content["run"])
             lessons, training = content["lessons"], content["training"]
+            choices = (
+                Choices.unpack(content["choices"].numpy().tobytes())
+                if "choices" in content
+                else Choices()
+            )
         network = restore_network(path, *stored)  # outside the `with`: it runs the user's model.py
-        return cls(network, tokens, decodings, truecaser, lessons, run, training)
+        return cls(network, tokens, decodings, truecaser, lessons, run, training, choices)
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, product
 from typing import Self
 
 import numpy as np
@@ -53,26 +53,33 @@ class Examples:
     def __init__(
         self, tokens: np.ndarray, lengths: np.ndarray, directions: list[Direction]
     ) -> None:
-        self.tokens, self.lengths = tokens, lengths  # of each English, then each Chinese sentence
-        self.starts = lengths.cumsum() - lengths
-        usable = np.flatnonzero(lengths.reshape(2, -1).max(0) <= MAX_TOKENS)
-        self.too_long = len(lengths) // 2 - len(usable)
+        """`lengths` has a row for each language; two more if sources read otherwise."""
+        self.tokens, self.lengths, self.shape = tokens, lengths.ravel(), lengths.shape
+        self.starts = self.lengths.cumsum() - self.lengths
+        usable = np.flatnonzero(lengths.max(0) <= MAX_TOKENS)
+        self.too_long = lengths.shape[1] - len(usable)
         # An example is a source sentence, a target sentence, and the tag of the target's language.
-        sentences = {"en": usable, "zh": usable + len(lengths) // 2}
-        self.sources = np.concatenate([sentences[direction.source] for direction in directions])
-        self.targets = np.concatenate([sentences[direction.target] for direction in directions])
+        rows = [usable + row * lengths.shape[1] for row in range(len(lengths))]
+        self.sources = np.concatenate([rows[-2:][each.source == "zh"] for each in directions])
+        self.targets = np.concatenate([rows[each.target == "zh"] for each in directions])
         self.tags = np.repeat([TAGS[direction.target] for direction in directions], len(usable))
 
     @classmethod
-    def of(cls, pairs: Sequence[Pair], vocabulary: Vocabulary, directions: list[Direction]) -> Self:
+    def of(
+        cls,
+        pairs: Sequence[Pair],
+        vocabulary: Vocabulary,
+        directions: list[Direction],
+        as_sources: Sequence[Pair] = (),
+    ) -> Self:
         chunks, lengths = [], list[int]()
-        for language in ("en", "zh"):
-            for start in range(0, len(pairs), 10_000):
-                texts = [pair.side(language) for pair in pairs[start : start + 10_000]]
+        for rows, language in product((pairs, as_sources), ("en", "zh")):
+            for start in range(0, len(rows), 10_000):
+                texts = [pair.side(language) for pair in rows[start : start + 10_000]]
                 encoded = vocabulary.encode(texts, language)
                 chunks.append(np.fromiter(chain.from_iterable(encoded), np.int32))
                 lengths += map(len, encoded)
-        return cls(np.concatenate(chunks), np.array(lengths, np.int64), directions)
+        return cls(np.concatenate(chunks), np.array(lengths).reshape(-1, len(pairs)), directions)
 
     def __len__(self) -> int:
         return len(self.sources)

@@ -29,11 +29,13 @@ class Source:
     """The pairs of one file, or of two aligned files."""
 
     name: str
+    file: str  # the first, if there are several
     folder: str
     split: str | None  # the split that its file name gives, if any
     pairs: list[Pair]
     unaligned: int = 0  # lines of talks whose two languages differ in length
     alternatives: Texts = field(default_factory=dict)  # further references, for each language
+    weight: float = 1  # how often each training pair is written, on average
 
 
 def default_corpus() -> list[Path]:
@@ -91,7 +93,9 @@ def source_of(name: str, file: File, texts: Texts, unaligned: int) -> Source:
         list(map(Pair, texts["en"][0], texts["zh"][0])),
         {k: texts[k][1:] for k in texts},
     )
-    return Source(name, str(file.parent), split_named_by(file), pairs, unaligned, further)
+    return Source(
+        name, str(file), str(file.parent), split_named_by(file), pairs, unaligned, further
+    )
 
 
 def read_sources(

@@ -1,7 +1,8 @@
 """From corpora to a data folder."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
+from os.path import realpath
 from pathlib import Path
 
 from enzh.data import download as downloads
@@ -14,6 +15,7 @@ from enzh.options import check_choice, check_encoding, check_range
 from enzh.text.vocabulary import TOKENIZERS
 
 Paths = str | PathLike[str] | Sequence[str | PathLike[str]] | None
+MAX_WEIGHT = 100
 RANGES = {
     "copies": (2, 100),
     "vocab_size": (10, 200_000),
@@ -27,6 +29,15 @@ def as_paths(paths: Paths) -> list[Path]:
     return list(map(Path, [paths] if isinstance(paths, str | PathLike) else paths or []))
 
 
+def weigh(sources: list[Source], path: Path, weight: float) -> None:
+    check_range("a weight", weight, 0.0, MAX_WEIGHT)
+    files = {realpath(str(file)) for file in files_of([path])}
+    if not (chosen := [source for source in sources if realpath(source.file) in files]):
+        raise UserError(f"{path} has a --weight, but is no part of --corpus or --train_only")
+    for source in chosen:
+        source.weight = weight
+
+
 def prepare(
     corpus: Paths = None,
     data: str | Path = "data",
@@ -37,6 +48,7 @@ def prepare(
     train_only: Paths = None,
     oversample: Paths = None,
     copies: int = 3,
+    weight: Mapping[str | PathLike[str], float] | None = None,
     download: str | Sequence[str] | None = None,
     tokenizer: str = "subword",
     vocab_size: int | None = None,
@@ -67,6 +79,8 @@ def prepare(
 
     sources = read(named or default_corpus())
     given = {role: read(paths) for role, paths in roles.items() if paths}
+    for path, value in (weight or {}).items():
+        weigh([*sources, *given.get("train_only", [])], Path(path), value)
     splits, tallies = make_splits(sources, given, seed, limit, max_test)
     report = "\n".join(map(str, tallies))
     if not splits["train"]:

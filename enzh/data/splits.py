@@ -20,6 +20,7 @@ class Tally:
 
     name: str
     read: int
+    weight: float = 1
     kept: Counter[str] = field(default_factory=Counter)  # by split
     dropped: Counter[str] = field(default_factory=Counter)  # by reason
 
@@ -28,7 +29,8 @@ class Tally:
             ", ".join(f"{count:,} {label}" for label, count in counts.items() if count) or "none"
             for counts in (self.kept, self.dropped)
         )
-        return f"{self.name}: read {self.read:,}; kept {kept}; dropped {dropped}"
+        weight = f"; weight {self.weight:g}" * (self.weight != 1)
+        return f"{self.name}: read {self.read:,}; kept {kept}; dropped {dropped}{weight}"
 
 
 def sentences(pair: Pair) -> list[str]:
@@ -38,7 +40,7 @@ def sentences(pair: Pair) -> list[str]:
 
 def usable_pairs(source: Source, is_benchmark: bool) -> tuple[list[Pair], Tally]:
     """Clean a source. A benchmark keeps its odd pairs: dropping them would flatter the score."""
-    tally = Tally(source.name, len(source.pairs) + source.unaligned)
+    tally = Tally(source.name, len(source.pairs) + source.unaligned, source.weight)
     tally.dropped["unaligned"] = source.unaligned
     pairs = []
     for pair in clean_pairs(source.pairs):
@@ -88,6 +90,12 @@ def hold_out(pairs: list[Pair], splits: list[str], seed: int) -> dict[str, list[
                 break
     held = {pair for part in parts.values() for pair in part}
     return parts | {"train": [pair for pair in pairs if pair not in held]}
+
+
+def weighted(kept: dict[Pair, Tally], seed: int) -> list[Pair]:
+    """With a weight of 2.3, each pair comes twice, and three in ten a third time."""
+    rng = random.Random(seed)
+    return [pair for pair, tally in kept.items() for _ in range(int(tally.weight + rng.random()))]
 
 
 def make_splits(
@@ -144,5 +152,5 @@ def make_splits(
                 tally.dropped["excluded"] += 1
             else:
                 tally.kept[split] += 1
-        splits[split] = list(kept)
+        splits[split] = weighted(kept, seed) if split == "train" else list(kept)
     return {split: splits[split] for split in ("train", "valid", "test")}, tallies

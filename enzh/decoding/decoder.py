@@ -14,14 +14,16 @@ from enzh.data.batches import batches_by_length
 from enzh.decoding.alignment import CONTENT, by_character, place_styles
 from enzh.decoding.constraints import ban, no_loops
 from enzh.decoding.search import Hypothesis, beam_search, mix
+from enzh.decoding.shortlist import narrowed, shortlist
 from enzh.device import decoding_dtype
-from enzh.model import PAD
+from enzh.model import PAD, Network
 from enzh.text.languages import Direction
 from enzh.text.segments import Segment
 from enzh.text.vocabulary import BOS, EOS, TAGS, UNK, join_words, split_words
 
 BATCH_TOKENS = 12_000  # source tokens times beam size
 FAULT = -10.0  # added to a hypothesis's log probability, for each lost or made-up value
+DROPPED = -3.0  # and for each stand-in that it leaves out
 
 Hypotheses = dict[str, Hypothesis]  # of one segment: for each text, the likeliest that spells it
 
@@ -41,6 +43,16 @@ class Decoder:
         ]
         self.vocabulary, self.device = checkpoints[0].vocabulary, device
         self.traditional, self.plain = traditional, plain
+        self.writers: dict[str, tuple[Sequence[int], list[Network]]] = {}
+
+    def writer(self, language: str) -> tuple[Sequence[int], list[Network]]:
+        """The tokens that a search may write in a language, and networks that know no others."""
+        if self.plain:
+            return range(len(self.vocabulary)), self.networks
+        if language not in self.writers:
+            kept = shortlist(self.vocabulary.tokens, language)
+            self.writers[language] = kept, [narrowed(each, kept) for each in self.networks]
+        return self.writers[language]
 
     def search(
         self, segments: Iterable[Segment], direction: Direction, beam_size: int
@@ -53,8 +65,8 @@ class Decoder:
             batch = {wanted[i]: sources[i] for i in rows}
             results = self.search_batch(batch, direction, beam_size)
             for segment, (tokens, total), weights in self.with_alignments(batch, results):
-                text, faults = self.spell(segment, tokens, weights, direction)
-                total, rival = total + faults * FAULT, found[segment].get(text)
+                text, penalty = self.spell(segment, tokens, weights, direction)
+                total, rival = total + penalty, found[segment].get(text)
                 is_sound = text and not segment.loses_a_value(text, direction.target)
                 if is_sound and (rival is None or total > rival.log_probability):
                     found[segment][text] = Hypothesis(tokens, total)
@@ -70,20 +82,22 @@ class Decoder:
         self, batch: dict[Segment, list[int]], direction: Direction, beam_size: int
     ) -> list[list[Hypothesis]]:
         segments, sources = list(batch), list(batch.values())
+        kept, networks = self.writer(direction.target)
         banned = [PAD, BOS, *TAGS.values(), *[UNK] * (self.vocabulary.kind != "word")]
         constraints = [ban(banned)] + ([] if self.plain else [no_loops(sources, self.device)])
 
         @cache
         def text_of(i: int, *tokens: int) -> str:
-            return self.spell(segments[i], list(tokens), None, direction)[0]
+            return self.spell(segments[i], [kept[t] for t in tokens], None, direction)[0]
 
         def count_texts(i: int, hypotheses: list[Hypothesis]) -> int:
             return len({text_of(i, *each.tokens) for each in hypotheses} - {""})
 
         limits = [2 * len(source) + 8 for source in sources]
-        return beam_search(
-            self.networks, self.pad(sources), limits, beam_size, constraints, count_texts
+        found = beam_search(
+            networks, self.pad(sources), limits, beam_size, constraints, count_texts
         )
+        return [[Hypothesis([kept[t] for t in ts], total) for ts, total in each] for each in found]
 
     def with_alignments(
         self, batch: dict[Segment, list[int]], results: list[list[Hypothesis]]
@@ -105,8 +119,8 @@ class Decoder:
 
     def spell(
         self, segment: Segment, tokens: list[int], weights: np.ndarray | None, direction: Direction
-    ) -> tuple[str, int]:
-        """Return the translation, or "" if it says nothing, and how many faults it has."""
+    ) -> tuple[str, float]:
+        """Return the translation, or "" if it says nothing, and the penalty for its faults."""
         text = self.vocabulary.decode(tokens, direction.target)
         written = [self.vocabulary.tokens[token] for token in tokens]
         read = self.pieces(segment, direction) if weights is not None else []
@@ -114,7 +128,8 @@ class Decoder:
             for i in (i for i, token in enumerate(tokens) if token == UNK):
                 written[i] = read[weights[i, : len(read)].argmax()]
             text = join_words(written, direction.target)
-        text, faults = " ".join(text.split()), segment.count_faults(text)
+        penalty = FAULT * segment.count_faults(text) + DROPPED * segment.count_dropped(text)
+        text = " ".join(text.split())
         if not CONTENT.search(text):
             return "", 0
         text = text if self.plain else segment.punctuate(text, direction.target)
@@ -122,7 +137,7 @@ class Decoder:
         if weights is not None and segment.styles:
             alignment = by_character(weights, segment.text, read, text, written)
             places = place_styles(segment.styles, segment.text, text, alignment)
-        return segment.finish(text, places, self.traditional), faults
+        return segment.finish(text, places, self.traditional), penalty
 
     def pieces(self, segment: Segment, direction: Direction) -> list[str]:
         """The source's tokens as text, even those that are <unk> to the network."""

@@ -68,11 +68,18 @@ class Translator(Decoder):
         traditional: bool = False,
         plain: bool = False,
         length_penalty: float | None = None,
+        dictionary: bool | None = None,
     ) -> None:
         super().__init__(checkpoints, device, dtype, traditional, plain)
         first = checkpoints[0]
         self.truecaser, self.glossary = first.truecaser, glossary or Glossary()
         self.lessons = set.intersection(*(set(each.lessons) for each in checkpoints))
+        is_taught = "dictionary" in self.lessons and not plain
+        if dictionary and not is_taught:
+            raise UserError(
+                "only a model that was trained with --dictionary can use it, not --plain"
+            )
+        self.choices = first.choices if is_taught and dictionary is not False else None
         given = {} if length_penalty is None else {"length_penalty": length_penalty}
         self.decodings = {
             direction: first.decodings[direction]._replace(**given)  # type: ignore[arg-type]
@@ -91,11 +98,13 @@ class Translator(Decoder):
         traditional: bool = False,
         plain: bool = False,
         length_penalty: float | None = None,
+        dictionary: bool | None = None,
     ) -> "Translator":
         """Load "pretrained", a checkpoint, a run folder, or a list of them as an ensemble.
 
         The default is the newest run in runs/ that is no toy, or else the pretrained model.
         A `glossary` is a file of terms, or maps English terms to Chinese ones.
+        The `dictionary` is on for a model that was trained with it.
         """
         if plain and glossary:
             raise UserError("a plain translator has no placeholders, and so no glossary")
@@ -109,7 +118,7 @@ class Translator(Decoder):
         where = choose_device(device)
         checkpoints = list(load_models(names, skip_toys=True).values())
         dtype = choose_dtype(precision, where)
-        return cls(checkpoints, where, dtype, terms, traditional, plain, length_penalty)
+        return cls(checkpoints, where, dtype, terms, traditional, plain, length_penalty, dictionary)
 
     @overload
     def translate(  # type: ignore[overload-overlap]
@@ -231,7 +240,9 @@ class Translator(Decoder):
         def fits(clause: str) -> bool:
             return len(self.vocabulary.encode([clause], language)[0]) <= limit
 
-        segmenter = Segmenter(direction, self.truecaser, self.glossary, self.lessons, fits)
+        segmenter = Segmenter(
+            direction, self.truecaser, self.glossary, self.lessons, fits, self.choices
+        )
         segments = list[Segment]()
         for line in text.split("\n"):
             if not self.plain:

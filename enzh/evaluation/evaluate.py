@@ -39,6 +39,7 @@ def evaluate(
     beam_size: int = 5,
     length_penalty: float | None = None,
     plain: bool = False,
+    dictionary: bool | None = None,
     glossary: str | Path | None = None,
     encoding: str = "utf-8",
     columns: Sequence[int] | None = None,
@@ -81,7 +82,7 @@ def evaluate(
         where = choose_device(device)
         style = read_glossary(Path(str(terms)), encoding) if terms else None, False, plain
         checkpoints, dtype = list(models.values()), choose_dtype(precision, where)
-        translator = Translator(checkpoints, where, dtype, *style, length_penalty)
+        translator = Translator(checkpoints, where, dtype, *style, length_penalty, dictionary)
         return Models(list(models), translator, beam_size)
 
     ours = candidate(models, hypotheses, glossary)
@@ -94,7 +95,11 @@ def evaluate(
         write_text(Path(report), page(results, test.name))
         notify(f"The report is in {report}")
     flags = {"beam_size": beam_size != 5 and beam_size, "length_penalty": length_penalty}
-    flags |= {"plain": bool(plain), "glossary": bool(glossary)}
+    flags |= {
+        "plain": bool(plain),
+        "glossary": bool(glossary),
+        "no_dictionary": dictionary is False,
+    }
     decoding = {
         name: value for name, value in flags.items() if value is not None and value is not False
     }

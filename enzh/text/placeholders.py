@@ -59,6 +59,10 @@ class Filler(NamedTuple):
     kind: str = "name"
 
 
+def longest_first(spans: Iterable[Span]) -> list[Span]:
+    return sorted(spans, key=lambda span: span.start - span.end)
+
+
 def without_overlaps(spans: Iterable[Span]) -> list[Span]:
     """In the text's order. Of spans that overlap, the earlier in the list wins."""
     chosen, taken = [], set[int]()

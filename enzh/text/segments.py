@@ -24,6 +24,7 @@ from enzh.text.punctuation import (
 )
 from enzh.text.sentences import shorten, split_sentences
 from enzh.text.spans import find_spans, numbers_in
+from enzh.text.standins import Choices, swap
 from enzh.text.truecase import Truecaser
 
 SCRIPTS = {"en": re.compile("[A-Za-z]"), "zh": HAN_RUN}
@@ -44,6 +45,7 @@ class Segment(NamedTuple):
     styles: tuple[Style, ...] = ()  # the outer first
     unwanted_stops: str = ""  # since the source had no final mark
     is_verbatim: bool = False
+    stand_ins: tuple[str, ...] = ()
     guarded: "Segment | None" = None  # the same with all that was shown hidden, for a second try
 
     def loses_a_value(self, translation: str, into: str) -> bool:
@@ -65,8 +67,14 @@ class Segment(NamedTuple):
             made_up -= numbers_in(self.text, "en") | numbers_in(self.text, "zh")
         return count_lost(translation, self.fillers) + len(made_up)
 
+    def count_dropped(self, translation: str) -> int:
+        """The stand-ins that it lacks. An English one may have changed its ending."""
+        words = (max(stand_in.lower().split(), key=len) for stand_in in self.stand_ins)
+        stems = (word[: max(3, len(word) - 2)] if word.isascii() else word for word in words)
+        return sum(stem not in translation.lower() for stem in stems)
+
     def has_words(self, language: str) -> bool:
-        return not self.is_verbatim and bool(SCRIPTS[language].search(self.text))
+        return not self.is_verbatim and bool(self.stand_ins or SCRIPTS[language].search(self.text))
 
     def punctuate(self, translation: str, into: str) -> str:
         if any(QUOTES.fullmatch(style.opening + style.closing) for style in self.styles):
@@ -131,6 +139,7 @@ class Segmenter:
     glossary: Glossary
     taught: Collection[str]  # see teaching.py
     fits: Callable[[str], bool]
+    choices: Choices | None = None  # if it is to use the dictionary
 
     def cut(self, line: str) -> Iterator[Segment]:
         """Cut a line into sentences, and a sentence that does not fit into clauses."""
@@ -168,15 +177,17 @@ class Segmenter:
                 styles[i].append(Style(max(0, start - starts[i]), end - starts[i], *sides))
         for (text, spans, is_last), each in zip(clauses, styles, strict=True):
             segment = self.end(self.segment(text, spans, each), is_last, is_label)
-            if any(span.shown for span in spans):
-                guarded = self.segment(text, [span._replace(shown="") for span in spans], each)
-                segment = segment._replace(guarded=self.end(guarded, is_last, is_label))
+            hidden = [span if span.kind == "word" else span._replace(shown="") for span in spans]
+            if hidden != spans:
+                guarded = self.end(self.segment(text, hidden, each), is_last, is_label)
+                segment = segment._replace(guarded=guarded)
             yield segment
 
     def spans(self, sentence: str, atoms: dict[int, str]) -> list[Span]:
         language, spans = self.direction.source, list[Span]()
         terms = self.glossary.spans(sentence, language)
-        found = without_overlaps([*terms, *find_spans(sentence, language, self.truecaser)])
+        words = self.choices.stand_ins(sentence, language) if self.choices else []
+        found = without_overlaps([*terms, *find_spans(sentence, language, self.truecaser, words)])
         # Neighbours become one: a full name, or a list that is longer than the markers.
         commas = {", ", "、", "，", ","} if len(found) > len(MARKERS["name"]) else set()
         for span in found:
@@ -210,6 +221,9 @@ class Segmenter:
         for mask, span in zip(re.finditer(MASK, masked), spans, strict=True):
             if span.shown:
                 pieces[mask.start()] = span.shown
+                if span.kind == "word" and (before := mask.start()):
+                    pieces[before] = swap("", span.shown, self.direction.source)
+                    pieces[before - 1] = pieces[before - 1].rstrip()
                 continue
             markers = span.markers(self.taught)
             fillers.append(Filler(markers[used[markers] % len(markers)], span.filler, span.kind))
@@ -224,7 +238,8 @@ class Segmenter:
             s._replace(start=places[s.start], end=places[min(s.end, len(masked))]) for s in styles
         ]
         styles.sort(key=lambda style: (style.start, -style.end))
-        return Segment(text, tuple(fillers), tuple(styles))
+        stand_ins = tuple(span.shown for span in spans if span.kind == "word")
+        return Segment(text, tuple(fillers), tuple(styles), stand_ins=stand_ins)
 
     def end(self, segment: Segment, is_last: bool, is_label: bool) -> Segment:
         """Give a sentence the final mark that it lacks, if the network expects one."""

@@ -1,11 +1,11 @@
 """Finding the text that a network would garble: values, identifiers, rare names and symbols."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from enzh.text.languages import HAN_RUN, WIDE
 from enzh.text.names import chinese_names, pinyin_names
-from enzh.text.placeholders import Span
+from enzh.text.placeholders import Span, longest_first
 from enzh.text.truecase import WORD, Truecaser
 from enzh.text.values import Found, find_values
 from enzh.text.write_values import write_value
@@ -87,15 +87,17 @@ def identifiers(english: str) -> Iterator[Span]:
             yield Span(start, start + len(term), term)
 
 
-def find_spans(text: str, language: str, truecaser: Truecaser) -> list[Span]:
-    """They may overlap. The longest come first."""
-    spans = list(value_spans(text, language))
+def find_spans(
+    text: str, language: str, truecaser: Truecaser, stand_ins: Sequence[Span] = ()
+) -> list[Span]:
+    """They may overlap. The longest come first, but a stand-in yields to all but unknown names."""
+    spans, unknown = [*value_spans(text, language), *copied(SYMBOLS, text)], []
     if language == "en":
-        spans += [*identifiers(text), *copied(HAN_RUN, text)]
-        spans += [*pinyin_names(text, truecaser), *unknown_names(text, truecaser)]
+        spans += [*identifiers(text), *copied(HAN_RUN, text), *pinyin_names(text, truecaser)]
+        unknown = list(unknown_names(text, truecaser))
     else:
         spans += latin_phrases(text)
         for span in chinese_names(text):  # the model may well know 北京
             is_known = span.filler in truecaser.forms and span.end - span.start > 1
             spans.append(span._replace(shown=text[span.start : span.end] * is_known))
-    return sorted([*spans, *copied(SYMBOLS, text)], key=lambda span: span.start - span.end)
+    return [*longest_first(spans), *stand_ins, *unknown]

@@ -14,13 +14,14 @@ class Entry(NamedTuple):
     tag: str  # its part of speech: nr a person, ns a place, m a numeral, i an idiom...
 
 
+def package_file(package: str, name: str) -> Path:
+    """Without importing the package."""
+    return Path(str(distribution(package).locate_file(f"{package}/{name}")))
+
+
 @cache
 def lines() -> list[str]:
-    return sorted(
-        Path(str(distribution("jieba").locate_file("jieba/dict.txt")))
-        .read_text("utf-8")
-        .splitlines()
-    )
+    return sorted(package_file("jieba", "dict.txt").read_text("utf-8").splitlines())
 
 
 def look_up(word: str) -> Entry | None:

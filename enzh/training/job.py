@@ -51,15 +51,16 @@ def new_job(
         del shape["dropout"]
         refuse_changes(given, shape | {"tokenizer": vocabulary.kind}, "the --init_from model")
         direction = "both" if len(parent.directions) > 1 else str(parent.directions[0])
-        given = shape | {"direction": direction} | given
+        dictionary = "dictionary" in parent.lessons and not given.get("plain")
+        given = shape | {"direction": direction, "dictionary": dictionary} | given
     elif given.get("tokenizer", data.tokenizer) == data.tokenizer:
         vocabulary = data.vocabulary()
     else:
         vocabulary = TOKENIZERS[given["tokenizer"]].build(data.pairs("train"))
 
     given = given | {"tokenizer": vocabulary.kind}
-    known = parent.lessons if parent else []
-    examples, lessons, truecaser = material_of(data, vocabulary, DEFAULTS | given, known)
+    known = [lesson for lesson in parent.lessons if lesson != "dictionary"] if parent else []
+    examples, lessons, truecaser, choices = material_of(data, vocabulary, DEFAULTS | given, known)
     speed = expected_speed(device, dtype) * world_size()
     size, is_cpu = (examples.count_tokens(), len(examples)), device.type == "cpu"
     settings = choose_settings(given, *size, speed, bool(parent), is_cpu)
@@ -70,11 +71,11 @@ def new_job(
     if parent:
         network.load_state_dict(parent.network.state_dict())
         truecaser = Truecaser([*parent.truecaser.forms, *truecaser.forms])
+        choices = choices.after(parent.choices)
     run = describe_run(settings, ignored, data, origin, device, dtype)
     decodings = dict.fromkeys(directions_of(settings["direction"]), Decoding())
-    return Job(
-        Checkpoint(network, vocabulary, decodings, truecaser, lessons, run), data, examples, ignored
-    )
+    checkpoint = Checkpoint(network, vocabulary, decodings, truecaser, lessons, run, {}, choices)
+    return Job(checkpoint, data, examples, ignored)
 
 
 def resumed_job(folder: Path, data_folder: Path | None, given: dict[str, Any]) -> Job:
@@ -96,7 +97,7 @@ def resumed_job(folder: Path, data_folder: Path | None, given: dict[str, Any]) -
         command += f" && python translate.py --do_train --resume {as_flags(changes)}"
     settings = DEFAULTS | override(saved, given)
     run = replace(last.run, settings=settings, data=str(data.folder.resolve()), command=command)
-    examples, lessons, _ = material_of(data, last.vocabulary, settings, last.lessons)
+    examples, lessons, *_ = material_of(data, last.vocabulary, settings, last.lessons)
     return Job(
         replace(last, run=run, lessons=lessons), data, examples, ignored_fields(last.network.config)
     )

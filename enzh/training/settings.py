@@ -12,8 +12,9 @@ BUDGETS = ("minutes", "epochs", "steps")
 
 @dataclass(frozen=True)
 class Settings:
-    direction: str = "en-zh"  # these two flags serve every mode
+    direction: str = "en-zh"  # these three flags serve every mode
     plain: bool = False
+    dictionary: bool = False
 
     minutes: Annotated[float, "budget, validation and saving included", 0.01, 1e6] = 0.0
     epochs: Annotated[int, "budget in passes over the data", 1, 10**6] = 0
