@@ -40,6 +40,9 @@ class Config:
     feed_forward: Annotated[int, "the Transformer's feed-forward channels", 1, 16384] = 768
     heads: Annotated[int, "the Transformer's attention heads", 1, 64] = 4
     norm: Annotated[str, "where the Transformer normalises", ("pre", "post")] = "pre"
+    activation: Annotated[str, "in the Transformer's feed-forward", ("relu", "swish")] = "relu"
+    sinusoids: Annotated[str, "their order in the channels", ("alternate", "halves")] = "alternate"
+    bias: Annotated[bool, "in the output layer and the Transformer's projections"] = False
     attention: Annotated[str, "how the GRU looks at the source", ATTENTIONS] = "bilinear"
     embeddings: Annotated[str, "one table, or three", ("tied", "untied")] = "tied"
 
@@ -88,7 +91,7 @@ class Network(nn.Module, ABC):
         self.config = config
         self.source_embedding = nn.Embedding(config.vocab_size, config.width)
         self.target_embedding = nn.Embedding(config.vocab_size, config.width)
-        self.output = nn.Linear(config.width, config.vocab_size, bias=False)
+        self.output = nn.Linear(config.width, config.vocab_size, bias=config.bias)
         self.dropout = Dropout(config.dropout)
         for table in (self.source_embedding, self.target_embedding, self.output):
             nn.init.normal_(table.weight, std=0.5 * config.width**-0.5)
@@ -240,10 +243,10 @@ class Seq2Seq(Network):
 # Transformer: Vaswani et al. (2017).
 
 
-def sinusoids(length: int, width: int) -> Tensor:
-    """The position table (length, C): sines in even channels, cosines in odd ones."""
+def sinusoids(length: int, width: int, order: str = "alternate") -> Tensor:
+    """The position table (length, C): sines and cosines by turns, or first all the sines."""
     angles = torch.arange(length)[:, None] / 10_000 ** (torch.arange(0, width, 2) / width)
-    return torch.stack([angles.sin(), angles.cos()], dim=-1).flatten(1)
+    return torch.stack([angles.sin(), angles.cos()], dim=1 if order == "halves" else 2).flatten(1)
 
 
 def weigh(queries: Tensor, keys: Tensor, hidden: Tensor | None) -> Tensor:
@@ -269,9 +272,9 @@ class MultiHeadAttention(nn.Module):
     def __init__(self, config: Config) -> None:
         super().__init__()
         self.heads = config.heads
-        self.query = nn.Linear(config.width, config.width, bias=False)
-        self.key_value = nn.Linear(config.width, 2 * config.width, bias=False)
-        self.out = nn.Linear(config.width, config.width, bias=False)
+        self.query = nn.Linear(config.width, config.width, bias=config.bias)
+        self.key_value = nn.Linear(config.width, 2 * config.width, bias=config.bias)
+        self.out = nn.Linear(config.width, config.width, bias=config.bias)
         nn.init.zeros_(self.out.weight)  # each block starts as the identity, in either norm
 
     def remember(self, x: Tensor) -> Tensor:
@@ -292,12 +295,13 @@ class MultiHeadAttention(nn.Module):
 class FeedForward(nn.Module):
     def __init__(self, config: Config) -> None:
         super().__init__()
-        self.up = nn.Linear(config.width, config.feed_forward, bias=False)
-        self.down = nn.Linear(config.feed_forward, config.width, bias=False)
+        self.up = nn.Linear(config.width, config.feed_forward, bias=config.bias)
+        self.down = nn.Linear(config.feed_forward, config.width, bias=config.bias)
+        self.activation = F.silu if config.activation == "swish" else F.relu
         nn.init.zeros_(self.down.weight)
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.down(self.up(x).relu())
+        return self.down(self.activation(self.up(x)))
 
 
 class Residual(nn.Module):
@@ -355,7 +359,8 @@ class Transformer(Network):
 
     def __init__(self, config: Config) -> None:
         super().__init__(config)
-        self.register_buffer("positions", sinusoids(MAX_POSITIONS, config.width), persistent=False)
+        table = sinusoids(MAX_POSITIONS, config.width, config.sinusoids)
+        self.register_buffer("positions", table, persistent=False)
         self.encoder = nn.ModuleList(EncoderLayer(config) for _ in range(config.encoder_layers))
         self.decoder = nn.ModuleList(DecoderLayer(config) for _ in range(config.decoder_layers))
         final_norm = nn.LayerNorm if config.norm == "pre" else nn.Identity

@@ -29,7 +29,10 @@ with on_stop(signal.SIG_DFL):  # PyTorch takes seconds to load, and Ctrl-C then 
     from enzh.runs import (
         PRETRAINED,
         check_direction,
+        files_of_model,
+        is_hub_name,
         load_models,
+        name_of,
         shared_directions,
     )
     from enzh.text.languages import Direction, directions_of
@@ -86,7 +89,7 @@ def parse_flags(argv: Sequence[str] | None) -> argparse.Namespace:
 
     flag = parser.add_argument_group("--do_test, --do_translate and --export").add_argument
     beam = between(1, MAX_BEAM_SIZE)
-    models = "a run folder, a checkpoint or 'pretrained'; several are an ensemble"
+    models = "a run, a checkpoint, 'pretrained' or an OPUS-MT model; several are an ensemble"
     flag("--model", nargs="+", help=f"{models} (default: the newest run, else pretrained)")
     flag("--beam_size", type=beam, default=5, metavar="N", help="(default: 5)")
     penalty = between(0.0, MAX_LENGTH_PENALTY)
@@ -154,9 +157,14 @@ def check_files(flags: argparse.Namespace) -> None:
     names = [flags.test_file, flags.hypotheses, flags.glossary, flags.document, flags.baseline]
     paths = [Path(name) for name in [*names, flags.input] if name not in (None, "-", "pretrained")]
     for path in paths:
-        if not path.exists():
+        if not (path.exists() or is_hub_name(path)):
             raise UserError(f"{path} does not exist")
-    files = [file for path in paths for file in files_of([path]) if isinstance(file, Path)]
+    files = [
+        file
+        for path in filter(Path.exists, paths)
+        for file in files_of([path])
+        if isinstance(file, Path)
+    ]
     folders = [flags.data or Path("data"), flags.run, *map(Path, flags.model or [])]
     files += [folder / name for folder in folders if folder for name in ("", *KEPT_FILES)]
     guard(filter(None, [flags.output, flags.report, flags.plot]), [*files, PRETRAINED, 0])
@@ -247,7 +255,7 @@ def only_direction(flags: argparse.Namespace) -> Direction | None:
 
 
 def announce(models: dict[Path, Checkpoint], is_chosen_for_user: bool) -> None:
-    shown = " + ".join("pretrained" if path == PRETRAINED else str(path) for path in models)
+    shown = " + ".join(map(name_of, models))
     notify(f"Model: {shown} ({' and '.join(shared_directions(models.values()))})")
     last = next(iter(models)).with_name("last.pt")
     if is_chosen_for_user and last.exists():
@@ -275,7 +283,9 @@ def main(argv: Sequence[str] | None = None) -> None:
             return do_test(flags, [])
 
         models = load_models(names, skip_toys=not (flags.do_test or flags.export))
-        guard(filter(None, [flags.output]), models)
+        guard(
+            filter(None, [flags.output]), [file for path in models for file in files_of_model(path)]
+        )
         announce(models, flags.do_translate and not names)
         for direction in directions_of(flags.direction) if flags.direction else []:
             check_direction(direction, shared_directions(models.values()))

@@ -1,72 +1,131 @@
-"""The recipe of the shipped model: train one stage, and write it into the package.
+"""The recipe of the shipped model: prepare the text, grow an earlier model, train it, and ship it.
 
-Each stage after the first continues from the shipped weights. docs/model-card.md describes CORPORA.
+A second call goes on where the first stopped. docs/model-card.md describes CORPORA.
 """
 
 import argparse
+import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
-from harness import ROOT, enzh
+import numpy as np
+from harness import ROOT
 
 sys.path.insert(0, str(ROOT))
-from enzh.checkpoint import Checkpoint, Run
+import enzh
+from enzh.checkpoint import Checkpoint, Run, read_content
+from enzh.data.cleaning import clean_pairs
+from enzh.data.corpus import read_sources
 from enzh.data.dataset import Data
-from enzh.decoding.translator import Translator
 from enzh.runs import PRETRAINED
+from enzh.text.languages import Direction, Pair
+from enzh.text.standins import Choices, Evidence
+from enzh.text.vocabulary import Subwords
+from enzh.training.growth import grow
 from enzh.training.validation import fit_decoding
 
-SHAPE = "--arch transformer --width 256 --encoder_layers 4 --decoder_layers 2 --feed_forward 768"
-RECIPE = "--direction both --weight_decay 0.1 --warmup_steps 100"
-# For each stage: the copies of each everyday pair, and its flags.
-STAGES = {
-    1: (3, f"{SHAPE} --minutes 105 --batch_tokens 4000 --dropout 0.05 "
-           "--learning_rate 0.003 --muon_learning_rate 0.01"),
-    2: (6, "--init_from pretrained --minutes 130 --batch_tokens 6000 --accumulate 3 "
-           "--dropout 0.08 --learning_rate 0.002 --muon_learning_rate 0.007"),
-    3: (6, "--init_from pretrained --minutes 140 --batch_tokens 8000 --accumulate 4 "
-           "--dropout 0.08 --learning_rate 0.0015 --muon_learning_rate 0.005"),
+WEIGHTS = {
+    "cmn": 2.5, "extra/tatoeba": 2.5, "iwslt14/train": 0.7, "extra/ted": 0.25,
+    "general/wmt": 2, "general/newscomm": 1.5, "general/xdailydialog": 1.5, "general/msctd": 0.5,
+    "general/woz": 1, "general/captions3am": 0.6, "general/techdocs": 1.5, "general/xnli": 1.5,
+    "general/mlqepe": 2, "general/pawsx": 1, "general/wikiqa": 2, "general/xctranslate": 0.5,
+    "general/tico19": 1.5, "general/mgsm": 2,
+    "words/ecdict": 0.3, "words/cldr": 1, "words/wikititles": 0.3,
 }  # fmt: skip
+NOISY = {"general/msctd": 0.15}  # the share of its pairs to drop
+VOCABULARY, STEPS = 14_000, 6000
+RECIPE = """--dictionary --batch_tokens 3000 --dropout 0.05 --learning_rate 0.003
+    --muon_learning_rate 0.007 --weight_decay 0.1 --warmup_steps 50"""
 
 
-def prepare(corpora: Path, data: Path, copies: int) -> None:
-    corpus, bench = corpora / "corpus", corpora / "bench"
-    everyday = [corpus / "cmn", corpus / "extra" / "tatoeba.tsv.gz"]
-    talks = [*sorted(corpus.glob("iwslt14/train.*")), corpus / "extra" / "ted.tsv.gz"]
-    valid = sorted(bench.glob("*/valid.tsv"))
-    test = [bench / "tatoeba-test.tsv", bench / "iwslt14" / "test.tsv", bench / "flores.tsv"]
-    held_out = [*valid, *bench.glob("*/test.tsv"), corpus / "iwslt17"]
-    held_out += [*corpus.glob("iwslt14/valid.*"), *corpus.glob("iwslt14/test.*")]
-    flags = ["--corpus", *everyday, *talks, "--oversample", *everyday, "--copies", copies]
-    flags += ["--valid", *valid, "--test", *test, "--exclude", *held_out]
-    print(enzh("preprocess.py", *flags, "--vocab_size", 8000, "--data", data))
+def pairs_in(*paths: Path) -> list[Pair]:
+    return [pair for source in read_sources(paths) for pair in clean_pairs(source.pairs)]
 
 
-def ship(run: Path, data: Path) -> None:
-    checkpoint = Checkpoint.load(run / "best.pt")
-    translator, valid = Translator.load(run), Data.open(data).pairs("valid")
-    for direction in checkpoint.directions:  # on all valid pairs; training has time for 500
-        checkpoint.decodings[direction] = fit_decoding(translator, valid, direction).decoding
-    trained = checkpoint.run
-    checkpoint.run = Run(trained.settings, None, trained.fingerprint, trained.toy)  # no folders
-    checkpoint.network.half()  # half the size; loading widens it again
-    checkpoint.save(PRETRAINED)
+def write_pairs(path: Path, pairs: list[Pair]) -> Path:
+    path.write_text("".join(f"{en}\t{zh}\n" for en, zh in pairs), "utf-8")
+    return path
+
+
+def without_worst(pairs: list[Pair], share: float, judge: enzh.Translator) -> list[Pair]:
+    scores = np.array(judge.score([p.en for p in pairs], [p.zh for p in pairs], "en-zh"))
+    return [pairs[i] for i in np.flatnonzero(scores > np.quantile(scores, share))]
+
+
+class Recipe:
+    def __init__(self, corpora: Path, work: Path) -> None:
+        self.corpus, self.bench, self.work = corpora / "corpus", corpora / "bench", work
+        self.files = {name: min(self.corpus.glob(f"{name}*")) for name in WEIGHTS}
+        self.valid = sorted(self.bench.glob("*/valid.tsv"))
+        self.held_out = [*self.valid, *self.bench.glob("*/test.tsv"), *self.bench.glob("*.tsv")]
+        self.held_out += [self.corpus / f"iwslt14/{split}.en" for split in ("valid", "test")]
+        self.held_out += [self.corpus / "iwslt17"]
+        self.data, self.run = work / "data", work / "run"
+        work.mkdir(parents=True, exist_ok=True)
+
+    def prepare(self, parent: Path) -> None:
+        files, judge = self.files.copy(), enzh.Translator.load(parent)
+        for name, share in NOISY.items():
+            kept = without_worst(list(filter(all, pairs_in(files[name]))), share, judge)
+            files[name] = write_pairs(self.work / f"{Path(name).name}.tsv", kept)
+        # Training only watches these few; `ship` takes all the valid pairs.
+        valid = write_pairs(self.work / "valid.tsv", pairs_in(*self.valid)[::10])
+        enzh.prepare(
+            list(files.values()), self.data, valid=valid, test=self.bench / "flores.tsv",
+            exclude=self.held_out, weight={files[name]: WEIGHTS[name] for name in WEIGHTS},
+            vocab_size=VOCABULARY,
+        )  # fmt: skip
+
+    def train(self, parent: Path, minutes: float | None) -> bool:
+        """Return whether the run has ended. Stopped after `minutes`, it saves itself."""
+        flags: list[object] = ["--resume"]
+        if not (self.run / "last.pt").exists():
+            vocabulary = Subwords(Data.open(self.data).vocabulary().content)
+            grow(Checkpoint.load(parent), vocabulary).save(self.work / "grown.pt")
+            flags = ["--init_from", self.work / "grown.pt", *RECIPE.split()]
+        elif read_content(self.run / "last.pt")["training"]["position"]["step"] >= STEPS:
+            return True
+        flags += ["--do_train", "--data", self.data, "--run", self.run, "--steps", STEPS]
+        with subprocess.Popen([sys.executable, ROOT / "translate.py", *map(str, flags)]) as process:
+            try:
+                process.wait(minutes and 60 * minutes)
+            except subprocess.TimeoutExpired:
+                process.terminate()
+        return process.returncode == 0
+
+    def choices(self) -> Choices:
+        """The run has only a sample of some sources, and the senses gain from every pair."""
+        whole = self.work / "whole"
+        if not whole.exists():
+            held_out = {"valid": self.valid, "test": self.bench / "flores.tsv"}
+            enzh.prepare(list(self.files.values()), whole, exclude=self.held_out, **held_out)  # type: ignore[arg-type]
+        return Choices.of(Evidence(Data.open(whole).pairs("train"), list(Direction)))
+
+    def ship(self) -> None:
+        model = Checkpoint.load(self.run / "last.pt")
+        run = Run(model.run.settings, None, model.run.fingerprint, False)  # names no folder
+        model = replace(model, run=run, training={}, choices=self.choices())
+        model.network.half()  # half the size; loading widens it again
+        model.save(PRETRAINED)
+        translator, valid = enzh.Translator.load("pretrained"), pairs_in(*self.valid)
+        for direction in model.directions:
+            model.decodings[direction] = fit_decoding(translator, valid, direction).decoding
+        model.save(PRETRAINED)
 
 
 def main() -> None:
     flags = argparse.ArgumentParser(description=__doc__)
     flags.add_argument("corpora", type=Path, metavar="CORPORA", help="holds corpus/ and bench/")
-    flags.add_argument("stage", type=int, choices=STAGES)
-    flags.add_argument("--work", type=Path, default=ROOT / "runs" / "bench", help="scratch folder")
+    flags.add_argument("parent", type=Path, metavar="PARENT", help="the checkpoint to grow")
+    flags.add_argument("--minutes", type=float, help="stop after so many, to go on later")
+    flags.add_argument("--work", type=Path, default=ROOT / "runs" / "bench" / "pretrained")
     given = flags.parse_args()
-    copies, stage = STAGES[given.stage]
-    data, run = (given.work / f"{name}-{given.stage}" for name in ("data-pretrained", "pretrained"))
-    if not data.exists():
-        prepare(given.corpora, data, copies)
-    if not run.exists():  # finish an interrupted one with --resume, and then call this again
-        settings = f"{RECIPE} {stage} --seed {given.stage}".split()
-        enzh("translate.py", "--do_train", "--data", data, "--run", run, *settings)
-    ship(run, data)
+    recipe = Recipe(given.corpora, given.work)
+    if not recipe.data.exists():
+        recipe.prepare(given.parent)
+    if recipe.train(given.parent, given.minutes):
+        recipe.ship()
 
 
 if __name__ == "__main__":

@@ -17,11 +17,13 @@ from enzh.files import write_atomically
 from enzh.model import PAD, Config, Network, build_network
 from enzh.options import options_of
 from enzh.text.languages import Direction
+from enzh.text.opus_pieces import OpusPieces
 from enzh.text.standins import Choices
 from enzh.text.truecase import Truecaser
 from enzh.text.vocabulary import TOKENIZERS, Vocabulary
 
 FORMAT = 2
+VOCABULARIES: dict[str, type[Vocabulary]] = {**TOKENIZERS, OpusPieces.kind: OpusPieces}
 
 
 class Decoding(NamedTuple):
@@ -85,7 +87,7 @@ class Checkpoint:
         content = read_content(path)
         with blaming(path):
             stored = content["config"], content["weights"], content["probe"]
-            tokens = TOKENIZERS[content["tokenizer"]](content["vocabulary"].numpy().tobytes())
+            tokens = VOCABULARIES[content["tokenizer"]](content["vocabulary"].numpy().tobytes())
             decodings = {Direction(k): Decoding(*v) for k, v in content["decodings"].items()}
             truecaser, run = Truecaser(content["truecaser"].split()), Run(**content["run"])
             lessons, training = content["lessons"], content["training"]
@@ -99,13 +101,13 @@ class Checkpoint:
 
 
 @contextmanager
-def blaming(path: Path) -> Iterator[None]:
+def blaming(path: Path, expected: str = "enzh checkpoint") -> Iterator[None]:
     try:
         yield
     except Exception as error:  # torch has no one error for a file that it cannot read
         if isinstance(error, UserError) or is_out_of_memory(error):
             raise
-        raise UserError(f"{path} is damaged, or is no enzh checkpoint") from None
+        raise UserError(f"{path} is damaged, or is no {expected}") from None
 
 
 def read_content(path: Path) -> dict[str, Any]:

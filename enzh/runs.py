@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from enzh import PACKAGE
+from enzh import PACKAGE, opus
 from enzh.checkpoint import Checkpoint
 from enzh.errors import UserError
 from enzh.files import guard, is_own_record
@@ -25,13 +25,38 @@ def newest_runs() -> Iterator[Path]:
     return iter(dict.fromkeys(path.parent for path in saved))
 
 
+def is_hub_name(model: str | Path) -> bool:
+    """No other name reaches the network. A folder of the same name comes first."""
+    return Path(model).as_posix() in opus.NAMES and not Path(model).exists()
+
+
 def find_model(model: str | Path) -> Path:
-    """Return the checkpoint that a file, a run folder or "pretrained" stands for."""
+    """Return the file of weights that a file, a folder, a hub's name or "pretrained" stands for."""
     path = PRETRAINED if model == "pretrained" else Path(model)
+    if is_hub_name(path):
+        path = opus.download(path.as_posix())
     for candidate in (path, path / "best.pt", path / "last.pt"):
         if candidate.is_file():
             return candidate
+    if any((path / name).exists() for name in ("config.json", *opus.WEIGHTS)):
+        return opus.weights_file(path)
+    if "opus-mt" in path.name.lower() and not path.exists():
+        raise UserError(f"{path} is not here; enzh downloads only {' and '.join(opus.NAMES)}")
     raise UserError(f"{path} is neither a checkpoint nor a run folder; --do_train makes one")
+
+
+def load_model(path: Path) -> Checkpoint:
+    return opus.load(path) if path.name in opus.WEIGHTS else Checkpoint.load(path)
+
+
+def files_of_model(path: Path) -> list[Path]:
+    return [path, *map(path.with_name, opus.SMALL_FILES if path.name in opus.WEIGHTS else ())]
+
+
+def name_of(path: Path) -> str:
+    """What the user would call a model."""
+    hub = [name for name in opus.NAMES if f"models--{name.replace('/', '--')}" in path.parts]
+    return "pretrained" if path == PRETRAINED else hub[0] if hub else str(path)
 
 
 def load_models(models: Sequence[str | Path], skip_toys: bool = False) -> dict[Path, Checkpoint]:
@@ -41,7 +66,7 @@ def load_models(models: Sequence[str | Path], skip_toys: bool = False) -> dict[P
             checkpoint = Checkpoint.load(path)
             if not (skip_toys and checkpoint.run.toy):
                 return {path: checkpoint}
-    loaded = {path: Checkpoint.load(path) for path in map(find_model, models or ["pretrained"])}
+    loaded = {path: load_model(path) for path in map(find_model, models or ["pretrained"])}
     (first, leader), *others = loaded.items()
     for path, checkpoint in others:
         if checkpoint.vocabulary.tokens != leader.vocabulary.tokens:

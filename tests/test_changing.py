@@ -14,8 +14,8 @@ from conftest import ROOT, TINY, call, train
 from enzh import translate
 
 # A module may import from its own layer and those before it.
-LAYERS = """model errors files signals options device checkout text checkpoint runs data decoding
-    evaluation training cli""".split()  # noqa: SIM905
+LAYERS = """model errors files signals options device checkout text checkpoint opus runs data
+    decoding evaluation training cli""".split()  # noqa: SIM905
 NEW_NETWORK = """
 class Bag(Network):
     def __init__(self, config):
@@ -91,9 +91,9 @@ def test_a_new_network_with_an_unused_matrix_a_switch_and_changed_defaults(clone
 @pytest.mark.parametrize(
     ("old", "new", "code", "message"),
     [
-        ("self.up(x).relu()", "F.gelu(self.up(x))", 0, "An edit to model.py has changed what"),
+        ("else F.relu", "else F.gelu", 0, "An edit to model.py has changed what"),
         ("self.up = nn.Linear", "self.up = nn.Linaer", 1, "Traceback"),
-        ("2 * config.width, bias=False", "2 * config.width", 1, "0.attention.key_value.bias"),
+        ("2 * config.width, bias=config.bias", "2 * config.width", 1, "0.attention.key_value.bias"),
         ('"transformer": Transformer', '"t": Transformer', 1, "differs in arch 'transformer'"),
     ],
 )

@@ -14,7 +14,7 @@ from enzh.data.batches import batches_by_length
 from enzh.decoding.alignment import CONTENT, by_character, place_styles
 from enzh.decoding.constraints import ban, no_loops
 from enzh.decoding.search import Hypothesis, beam_search, mix
-from enzh.decoding.shortlist import narrowed, shortlist
+from enzh.decoding.shortlist import narrowed
 from enzh.device import decoding_dtype
 from enzh.model import PAD, Network
 from enzh.text.languages import Direction
@@ -50,7 +50,7 @@ class Decoder:
         if self.plain:
             return range(len(self.vocabulary)), self.networks
         if language not in self.writers:
-            kept = shortlist(self.vocabulary.tokens, language)
+            kept = self.vocabulary.shortlist(language)
             self.writers[language] = kept, [narrowed(each, kept) for each in self.networks]
         return self.writers[language]
 
@@ -93,7 +93,7 @@ class Decoder:
         def count_texts(i: int, hypotheses: list[Hypothesis]) -> int:
             return len({text_of(i, *each.tokens) for each in hypotheses} - {""})
 
-        limits = [2 * len(source) + 8 for source in sources]
+        limits = [min(2 * len(source) + 8, self.vocabulary.max_positions - 1) for source in sources]
         found = beam_search(
             networks, self.pad(sources), limits, beam_size, constraints, count_texts
         )

@@ -15,7 +15,7 @@ from enzh.model import Transformer
 from enzh.text.vocabulary import BOS, EOS, UNK
 
 try:
-    from ctranslate2.specs import TransformerSpec
+    from ctranslate2.specs import Activation, TransformerSpec
 except ImportError:
     raise UserError("--export needs CTranslate2; run: pip install ctranslate2") from None
 
@@ -28,28 +28,39 @@ def copy_norm(spec: Any, norm: Any) -> None:
     spec.gamma, spec.beta = array(norm.weight), array(norm.bias)
 
 
+def copy_linear(spec: Any, *layers: nn.Linear) -> None:
+    spec.weight = array(*(layer.weight for layer in layers))
+    if layers[0].bias is not None:
+        spec.bias = array(*(layer.bias for layer in layers))
+
+
 def copy_layer(spec: Any, layer: Any) -> None:
     attention = layer.attention  # CTranslate2 keeps a self-attention's three projections as one
-    spec.self_attention.linear[0].weight = array(attention.query.weight, attention.key_value.weight)
-    spec.self_attention.linear[1].weight = array(attention.out.weight)
+    copy_linear(spec.self_attention.linear[0], attention.query, attention.key_value)
+    copy_linear(spec.self_attention.linear[1], attention.out)
     copy_norm(spec.self_attention.layer_norm, layer.residuals[0].norm)
     if attention := getattr(layer, "source_attention", None):
-        projections: list[nn.Linear] = [attention.query, attention.key_value, attention.out]
+        projections = [attention.query, attention.key_value, attention.out]
         for linear, projection in zip(spec.attention.linear, projections, strict=True):
-            linear.weight = array(projection.weight)
+            copy_linear(linear, projection)
         copy_norm(spec.attention.layer_norm, layer.residuals[1].norm)
-    spec.ffn.linear_0.weight = array(layer.feed_forward.up.weight)
-    spec.ffn.linear_1.weight = array(layer.feed_forward.down.weight)
+    copy_linear(spec.ffn.linear_0, layer.feed_forward.up)
+    copy_linear(spec.ffn.linear_1, layer.feed_forward.down)
     copy_norm(spec.ffn.layer_norm, layer.residuals[-1].norm)
 
 
 def specification(network: Transformer, tokens: list[str]) -> Any:
     config = network.config
     layers = (config.encoder_layers, config.decoder_layers)
-    spec = TransformerSpec.from_config(layers, config.heads, pre_norm=config.norm == "pre")
+    spec = TransformerSpec.from_config(
+        layers,
+        config.heads,
+        pre_norm=config.norm == "pre",
+        activation=Activation[config.activation.upper()],
+    )
     spec.encoder.embeddings[0].weight = array(network.source_embedding.weight)
     spec.decoder.embeddings.weight = array(network.target_embedding.weight)
-    spec.decoder.projection.weight = array(network.output.weight)
+    copy_linear(spec.decoder.projection, network.output)
     for theirs, ours, norm in [
         (spec.encoder, network.encoder, network.encoder_norm),
         (spec.decoder, network.decoder, network.decoder_norm),
@@ -85,7 +96,8 @@ def export(checkpoint: Checkpoint, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=folder) as partial:  # a full disk leaves the folder empty
         spec.save(partial)
-        Path(partial, vocabulary.file_name).write_bytes(vocabulary.content)
+        for name, content in vocabulary.files().items():
+            Path(partial, name).write_bytes(content)
         Path(partial, "enzh.json").write_text(json.dumps(about), "utf-8")
         for file in sorted(Path(partial).iterdir()):
             file.rename(folder / file.name)

@@ -19,10 +19,13 @@ from enzh.model import MAX_POSITIONS
 from enzh.runs import check_direction, load_models, shared_directions
 from enzh.text.glossary import Glossary
 from enzh.text.languages import Direction, direction_of
+from enzh.text.literal import LiteralSegmenter
 from enzh.text.markup import running_text
 from enzh.text.normalize import normalize
+from enzh.text.opus_pieces import OpusPieces
 from enzh.text.segments import Segment, Segmenter
 from enzh.text.sentences import join
+from enzh.text.truecase import Truecaser
 from enzh.text.vocabulary import TAGS
 
 MAX_BEAM_SIZE, MAX_LENGTH_PENALTY = 100, 10
@@ -72,7 +75,12 @@ class Translator(Decoder):
     ) -> None:
         super().__init__(checkpoints, device, dtype, traditional, plain)
         first = checkpoints[0]
-        self.truecaser, self.glossary = first.truecaser, glossary or Glossary()
+        self.is_literal = isinstance(first.vocabulary, OpusPieces)
+        if glossary and glossary.lengths and self.is_literal:
+            raise UserError("OPUS-MT knows no placeholders, so it takes no glossary; fine-tune it")
+        self.truecaser = Truecaser() if self.is_literal else first.truecaser
+        self.glossary = glossary or Glossary()
+        self.max_tokens = min(MAX_PLAIN_TOKENS, self.vocabulary.max_positions - 1)
         self.lessons = set.intersection(*(set(each.lessons) for each in checkpoints))
         is_taught = "dictionary" in self.lessons and not plain
         if dictionary and not is_taught:
@@ -100,7 +108,7 @@ class Translator(Decoder):
         length_penalty: float | None = None,
         dictionary: bool | None = None,
     ) -> "Translator":
-        """Load "pretrained", a checkpoint, a run folder, or a list of them as an ensemble.
+        """Load "pretrained", a checkpoint, a run, an OPUS-MT model, or a list as an ensemble.
 
         The default is the newest run in runs/ that is no toy, or else the pretrained model.
         A `glossary` is a file of terms, or maps English terms to Chinese ones.
@@ -189,8 +197,8 @@ class Translator(Decoder):
 
         def tokens(text: str, language: str) -> list[int]:
             [ids] = self.vocabulary.encode([normalize(text[:MAX_CHARACTERS], language)], language)
-            if len(ids) > MAX_PLAIN_TOKENS:
-                raise UserError(f"the text {text[:30]!r}... has over {MAX_PLAIN_TOKENS:,} tokens")
+            if len(ids) > self.max_tokens:
+                raise UserError(f"the text {text[:30]!r}... has over {self.max_tokens:,} tokens")
             return ids
 
         chosen = [self.direction_of(text, direction) for text in sources]
@@ -235,14 +243,13 @@ class Translator(Decoder):
                 f"the text that starts {text[:30]!r} has {len(text):,} characters and the limit is "
                 f"{MAX_CHARACTERS:,}; put each paragraph on a line of its own"
             )
-        language, limit = direction.source, MAX_PLAIN_TOKENS if self.plain else segment_tokens
+        language, limit = direction.source, self.max_tokens if self.plain else segment_tokens
 
         def fits(clause: str) -> bool:
             return len(self.vocabulary.encode([clause], language)[0]) <= limit
 
-        segmenter = Segmenter(
-            direction, self.truecaser, self.glossary, self.lessons, fits, self.choices
-        )
+        kind = LiteralSegmenter if self.is_literal else Segmenter
+        segmenter = kind(direction, self.truecaser, self.glossary, self.lessons, fits, self.choices)
         segments = list[Segment]()
         for line in text.split("\n"):
             if not self.plain:

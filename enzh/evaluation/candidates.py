@@ -10,12 +10,14 @@ import torch
 import torch.nn.functional as F
 from tqdm import tqdm
 
+from enzh import opus
 from enzh.data.batches import MAX_TOKENS, Examples
 from enzh.data.cleaning import clean
 from enzh.decoding.search import mix
 from enzh.decoding.translator import CHUNK_LINES, Translator
 from enzh.evaluation.testset import Testset
 from enzh.model import PAD
+from enzh.runs import is_hub_name
 from enzh.text.languages import Direction, Pair, language_of
 
 
@@ -77,7 +79,8 @@ Candidate = TextFile | Models
 
 def is_model(name: str) -> bool:
     path = Path(name)
-    return name == "pretrained" or path.is_dir() or path.suffix == ".pt" or zipfile.is_zipfile(path)
+    is_named = name == "pretrained" or is_hub_name(name) or path.name in opus.WEIGHTS
+    return is_named or path.is_dir() or path.suffix == ".pt" or zipfile.is_zipfile(path)
 
 
 def perplexity(translator: Translator, pairs: list[Pair], direction: Direction) -> float | None:

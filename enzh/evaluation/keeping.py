@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from enzh import opus
 from enzh.errors import UserError, notify
 from enzh.evaluation.candidates import Models, Output
 from enzh.evaluation.testset import Testset
@@ -43,8 +44,8 @@ def keep(
     inputs: list[Path],
 ) -> None:
     """`decoding` holds the flags that differ from their defaults; they go into the name."""
-    path = next((path for path in models.paths if path.resolve() != PRETRAINED), None)
-    if path is None:  # nothing is written into the package
+    own = (p for p in models.paths if p.resolve() != PRETRAINED and p.name not in opus.WEIGHTS)
+    if (path := next(own, None)) is None:  # nothing is written into the package or the hub's cache
         return
     words = [name if value is True else f"{name}_{value}" for name, value in decoding.items()]
     model = "ensemble" if len(models.paths) > 1 else path.stem

@@ -34,7 +34,7 @@ ENDINGS = [
     *(("(?:ed|ing)", stem, "to ") for stem in ("e", "")),
     (r"(?<=(.))\1(?:ed|ing)", "", "to "),
     ("ied", "y", "to "),
-    ("ves", "f", ""),
+    *(("ves", stem, "") for stem in ("f", "fe")),
     ("ly", "", ""),
 ]
 

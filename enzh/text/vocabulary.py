@@ -16,17 +16,20 @@ from typing import Self
 import sentencepiece as spm
 
 from enzh.errors import UserError
-from enzh.text.languages import Pair
+from enzh.text.languages import HAN_RUN, Pair
 
 # Every table starts with these. <pad> is first, since model.py takes 0 for padding.
 SPECIALS = ["<pad>", "<bos>", "<eos>", "<unk>", "<2en>", "<2zh>"]
 BOS, EOS, UNK = map(SPECIALS.index, ["<bos>", "<eos>", "<unk>"])
 TAGS = {language: SPECIALS.index(f"<2{language}>") for language in ("en", "zh")}  # end a source
+# Chinese holds Latin names too, but seldom a word in lower case after a space.
+FOREIGN = {"en": HAN_RUN, "zh": re.compile("^▁[a-z]{3}")}
 
 
 class Vocabulary(ABC):
     kind: str
     file_name: str
+    max_positions = 2048
 
     def __init__(self, content: bytes) -> None:
         self.content = content  # its file, which a checkpoint carries whole
@@ -35,10 +38,12 @@ class Vocabulary(ABC):
     def __len__(self) -> int:
         return len(self.tokens)
 
-    @classmethod
-    @abstractmethod
-    def build(cls, pairs: Sequence[Pair], size: int | None = None) -> Self:
-        """Learn at most `size` tokens from training pairs."""
+    def files(self) -> dict[str, bytes]:
+        return {self.file_name: self.content}
+
+    def shortlist(self, language: str) -> list[int]:
+        """The tokens of one language. They are in order, so the special ones keep their places."""
+        return [i for i, token in enumerate(self.tokens) if not FOREIGN[language].search(token)]
 
     @abstractmethod
     def encode(self, texts: list[str], language: str) -> list[list[int]]: ...
@@ -148,4 +153,4 @@ class Words(Vocabulary):
         return join_words([self.tokens[i] for i in ids], language)
 
 
-TOKENIZERS: dict[str, type[Vocabulary]] = {"subword": Subwords, "word": Words}
+TOKENIZERS: dict[str, type[Subwords] | type[Words]] = {"subword": Subwords, "word": Words}

@@ -6,12 +6,15 @@ from typing import Any
 
 import torch
 
+from enzh import opus
 from enzh.checkpoint import Checkpoint, Decoding, probe
 from enzh.data.batches import Examples
 from enzh.data.dataset import Data
 from enzh.errors import UserError
 from enzh.model import Config, build_network
+from enzh.runs import load_model
 from enzh.text.languages import directions_of
+from enzh.text.opus_pieces import OpusPieces
 from enzh.text.truecase import Truecaser
 from enzh.text.vocabulary import TOKENIZERS
 from enzh.training.defaults import choose_settings, expected_speed
@@ -44,13 +47,16 @@ def new_job(
     data: Data, given: dict[str, Any], origin: Path | None, device: torch.device, dtype: torch.dtype
 ) -> Job:
     """With an `origin`, the run keeps that model's vocabulary, shape and weights."""
-    parent = Checkpoint.load(origin) if origin else None
+    parent = load_model(origin) if origin else None
     if parent:
         vocabulary = parent.vocabulary
         shape = {name: getattr(parent.network.config, name) for name in NETWORK_OPTIONS}
         del shape["dropout"]
         refuse_changes(given, shape | {"tokenizer": vocabulary.kind}, "the --init_from model")
         direction = "both" if len(parent.directions) > 1 else str(parent.directions[0])
+        if isinstance(vocabulary, OpusPieces):  # its tokeniser serves one direction
+            refuse_changes(given, {"direction": direction}, "the --init_from model")
+            given = opus.FINE_TUNING | given
         dictionary = "dictionary" in parent.lessons and not given.get("plain")
         given = shape | {"direction": direction, "dictionary": dictionary} | given
     elif given.get("tokenizer", data.tokenizer) == data.tokenizer:
@@ -65,7 +71,9 @@ def new_job(
     size, is_cpu = (examples.count_tokens(), len(examples)), device.type == "cpu"
     settings = choose_settings(given, *size, speed, bool(parent), is_cpu)
     config = checked_config(settings, len(vocabulary))
-    ignored = ignored_fields(config)
+    ignored = ignored_fields(config) | (
+        {"tokenizer"} if vocabulary.kind not in TOKENIZERS else set()
+    )
     torch.manual_seed(settings["seed"])
     network = build_network(config)
     if parent:

@@ -48,7 +48,7 @@ def describe_run(
     dtype: torch.dtype,
 ) -> Run:
     folder = str(data.folder.resolve())
-    flags = {"data": folder, "init_from": origin and origin.resolve(), **settings}
+    flags = {"data": folder, "init_from": origin and origin.absolute(), **settings}
     flags |= {"device": device.type, "precision": PRECISION_NAMES.get(dtype, "auto")}
     command = f"python translate.py --do_train {as_flags(flags, ignored)}"
     versions = {"enzh": __version__, "python": platform.python_version()}

@@ -1,0 +1,150 @@
+"""Helsinki-NLP's OPUS-MT models (Tiedemann and Thottingal, 2020), read into our own Transformer."""
+
+import json
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from enzh.checkpoint import Checkpoint, Decoding, Run, blaming
+from enzh.errors import UserError
+from enzh.model import PAD, Config, build_network
+from enzh.text.opus_pieces import FILES, LANGUAGES, OpusPieces
+from enzh.text.truecase import Truecaser
+from enzh.text.vocabulary import BOS, TAGS
+
+NAMES = ("Helsinki-NLP/opus-mt-en-zh", "Helsinki-NLP/opus-mt-zh-en")
+SMALL_FILES = ("config.json", *FILES)
+WEIGHTS = ("model.safetensors", "pytorch_model.bin")
+INSTALL = "run: pip install huggingface_hub safetensors"
+NEEDED = {
+    "model_type": ["marian"],
+    "activation_function": ["swish", "silu"],
+    "scale_embedding": [True],
+}
+ATTENTIONS = {"attention": "self_attn", "source_attention": "encoder_attn"}
+NEVER = -100.0  # the output bias of a special token that the network has not learned to avoid
+# Our own rates suit a small network. These are the usual ones for a large one.
+FINE_TUNING = {
+    "optimizer": "adamw",
+    "learning_rate": 5e-5,
+    "weight_decay": 0.0,
+    "adam_epsilon": 1e-8,
+    "dropout": 0.1,
+    "batch_tokens": 1000,
+    "sampled_softmax": 0,
+}
+
+
+def download(name: str) -> Path:
+    """The model's folder in the hub's cache. The network is used only for what is not there."""
+    try:
+        from huggingface_hub import hf_hub_download, logging, try_to_load_from_cache
+        from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
+    except ImportError:
+        raise UserError(f"{name} needs two more packages; {INSTALL}") from None
+
+    def cached(file: str) -> str | None:
+        return path if isinstance(path := try_to_load_from_cache(name, file), str) else None
+
+    def fetch(file: str, *alternatives: str) -> Path:
+        try:
+            found = next(filter(None, map(cached, [file, *alternatives])), None)
+            return Path(found or hf_hub_download(name, file))
+        except Exception as error:  # each version of the library raises its own HTTP client's
+            is_absent = isinstance(error, EntryNotFoundError)
+            if alternatives and is_absent and not isinstance(error, LocalEntryNotFoundError):
+                return fetch(*alternatives)
+            cause = str(error.__cause__ or error).strip().partition("\n")[0][:120]
+            raise UserError(
+                f"cannot download {file} of {name} ({cause}); "
+                "check the network, name a mirror in HF_ENDPOINT, or give a folder that holds it"
+            ) from None
+
+    logging.set_verbosity_error()  # or each retry is a paragraph
+    for file in SMALL_FILES:
+        fetch(file)
+    return fetch(*WEIGHTS).parent
+
+
+def weights_file(folder: Path) -> Path:
+    if (folder / "config.json").is_file():
+        read_config(folder)  # another architecture has other files, and should be named as such
+    for name in SMALL_FILES:
+        if not (folder / name).is_file():
+            raise UserError(f"{folder} lacks {name}; an OPUS-MT model needs all its files")
+    for name in WEIGHTS:
+        if (folder / name).is_file():
+            return folder / name
+    raise UserError(f"{folder} holds no weights: neither {' nor '.join(WEIGHTS)}")
+
+
+def read_config(folder: Path) -> dict[str, Any]:
+    with blaming(folder / "config.json", "JSON object"):
+        config = dict(json.loads((folder / "config.json").read_bytes()))
+    for name, allowed in NEEDED.items():
+        if config.get(name) not in allowed:
+            raise UserError(f"{folder} is no OPUS-MT model: its {name} is {config.get(name)!r}")
+    return config
+
+
+def read_vocabulary(folder: Path) -> OpusPieces:
+    files = {name: (folder / name).read_bytes() for name in FILES}
+    with blaming(folder, "OPUS-MT tokeniser"):
+        about = json.loads(files["tokenizer_config.json"])
+        pair = [about.get("source_lang"), about.get("target_lang")]
+        if set(map(LANGUAGES.get, pair)) != {"en", "zh"}:
+            raise UserError(f"{folder} translates {pair[0]} to {pair[1]}, not English and Chinese")
+        return OpusPieces.of(files)
+
+
+def read_weights(path: Path) -> dict[str, Tensor]:
+    if path.suffix == ".bin":
+        return torch.load(path, map_location="cpu", weights_only=True)
+    try:
+        from safetensors.torch import load_file
+    except ImportError:
+        raise UserError(f"{path} needs another package; {INSTALL}") from None
+    return load_file(path)
+
+
+def rename(theirs: dict[str, Tensor], config: Config, ids: list[int]) -> dict[str, Tensor]:
+    """Their weights under our names. `ids` holds their id for each of our tokens."""
+    table = theirs["model.shared.weight"][ids]
+    ours = {f"{name}.weight": table for name in ("source_embedding", "target_embedding", "output")}
+    ours["output.bias"] = theirs["final_logits_bias"][0, ids]
+    ours["output.bias"][[PAD, BOS, *TAGS.values()]] = NEVER
+    for side, depth in [("encoder", config.encoder_layers), ("decoder", config.decoder_layers)]:
+        attentions = list(ATTENTIONS.items())[: 1 + (side == "decoder")]
+        parts = {"feed_forward.up": ["fc1"], "feed_forward.down": ["fc2"]}
+        parts[f"residuals.{len(attentions)}.norm"] = ["final_layer_norm"]
+        for i, (our, their) in enumerate(attentions):
+            parts[f"{our}.query"] = [f"{their}.q_proj"]
+            parts[f"{our}.key_value"] = [f"{their}.k_proj", f"{their}.v_proj"]
+            parts[f"{our}.out"] = [f"{their}.out_proj"]
+            parts[f"residuals.{i}.norm"] = [f"{their}_layer_norm"]
+        for layer, our, kind in product(range(min(depth, len(theirs))), parts, ("weight", "bias")):
+            names = [f"model.{side}.layers.{layer}.{their}.{kind}" for their in parts[our]]
+            ours[f"{side}.{layer}.{our}.{kind}"] = torch.cat([theirs[name] for name in names])
+    return ours
+
+
+def load(path: Path) -> Checkpoint:
+    """`path` is the file of weights; the others lie beside it."""
+    about, vocabulary = read_config(path.parent), read_vocabulary(path.parent)
+    with blaming(path, "OPUS-MT model that fits its config.json and vocab.json"):
+        weights = read_weights(path)
+        feed_forward, width = weights["model.encoder.layers.0.fc1.weight"].shape
+        [heads] = {about["encoder_attention_heads"], about["decoder_attention_heads"]}
+        layers = about["encoder_layers"], about["decoder_layers"]
+        config = Config(
+            len(vocabulary), "transformer", width, *layers, feed_forward=feed_forward, heads=heads,
+            norm="post", activation="swish", sinusoids="halves", bias=True,
+        )  # fmt: skip
+        renamed = rename(weights, config, vocabulary.their_ids)
+        network = build_network(config).eval()
+        network.load_state_dict(renamed)
+    decodings = {vocabulary.direction: Decoding(segment_tokens=200)}
+    return Checkpoint(network, vocabulary, decodings, Truecaser(), [], Run({}, None, "", False))
