@@ -68,8 +68,7 @@ def parse_flags(argv: Sequence[str] | None) -> argparse.Namespace:
     flag("--precision", choices=["auto", "fp32", "bf16"], default="auto", help="(default: auto)")
     plain = "the network and a textbook search: no placeholders, splitting or other text handling"
     flag("--plain", action="store_true", default=None, help=plain)
-    meaning = "CC-CEDICT stands in for rare words (default: if the model was trained with it)"
-    flag("--dictionary", **option_flag(OPTIONS["dictionary"], False) | {"help": meaning})
+    flag("--dictionary", **option_flag(OPTIONS["dictionary"], shows_default=False))
 
     about = (
         f"Without a budget, a run takes at most {MAX_DEFAULT_MINUTES} minutes. Settings that show "
@@ -194,17 +193,17 @@ def do_compare(flags: argparse.Namespace) -> None:
 
 
 def do_score(flags: argparse.Namespace, translator: Translator) -> None:
-    sources = read_sources([Path(flags.input)], flags.encoding, flags.columns)
-    pairs = [pair for source in sources for pair in source.pairs]
+    files = read_sources([Path(flags.input)], flags.encoding, flags.columns)
+    pairs = [pair for file in files for pair in file.pairs]
     directions = directions_of(flags.direction or translator.directions[0])
     with console.open_output(flags.output) as output:
         for start in tqdm(range(0, len(pairs), CHUNK_LINES), disable=None, leave=False):
             chunk = pairs[start : start + CHUNK_LINES]
             for direction in directions:
-                texts = [
-                    [pair.side(x) for pair in chunk] for x in (direction.source, direction.target)
-                ]
-                for pair, score in zip(chunk, translator.score(*texts, direction), strict=True):
+                sources, targets = ([p.side(x) for p in chunk] for x in direction.split("-"))
+                for pair, score in zip(
+                    chunk, translator.score(sources, targets, direction), strict=True
+                ):
                     print(console.scored(pair, direction, score, flags.json), file=output)
 
 

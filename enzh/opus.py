@@ -19,7 +19,7 @@ NAMES = ("Helsinki-NLP/opus-mt-en-zh", "Helsinki-NLP/opus-mt-zh-en")
 SMALL_FILES = ("config.json", *FILES)
 WEIGHTS = ("model.safetensors", "pytorch_model.bin")
 INSTALL = "run: pip install huggingface_hub safetensors"
-NEEDED = {
+NEEDED: dict[str, list[object]] = {
     "model_type": ["marian"],
     "activation_function": ["swish", "silu"],
     "scale_embedding": [True],
@@ -41,18 +41,20 @@ FINE_TUNING = {
 def download(name: str) -> Path:
     """The model's folder in the hub's cache. The network is used only for what is not there."""
     try:
-        from huggingface_hub import hf_hub_download, logging, try_to_load_from_cache
+        import huggingface_hub as hub
         from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
     except ImportError:
         raise UserError(f"{name} needs two more packages; {INSTALL}") from None
 
     def cached(file: str) -> str | None:
-        return path if isinstance(path := try_to_load_from_cache(name, file), str) else None
+        return path if isinstance(path := hub.try_to_load_from_cache(name, file), str) else None
 
     def fetch(file: str, *alternatives: str) -> Path:
         try:
-            found = next(filter(None, map(cached, [file, *alternatives])), None)
-            return Path(found or hf_hub_download(name, file))
+            if found := next(filter(None, map(cached, [file, *alternatives])), None):
+                return Path(found)
+            hub.get_hf_file_metadata(hub.hf_hub_url(name, file))  # unlike a download, fails at once
+            return Path(hub.hf_hub_download(name, file))
         except Exception as error:  # each version of the library raises its own HTTP client's
             is_absent = isinstance(error, EntryNotFoundError)
             if alternatives and is_absent and not isinstance(error, LocalEntryNotFoundError):
@@ -63,7 +65,7 @@ def download(name: str) -> Path:
                 "check the network, name a mirror in HF_ENDPOINT, or give a folder that holds it"
             ) from None
 
-    logging.set_verbosity_error()  # or each retry is a paragraph
+    hub.logging.set_verbosity_error()  # or each retry is a paragraph
     for file in SMALL_FILES:
         fetch(file)
     return fetch(*WEIGHTS).parent

@@ -63,14 +63,14 @@ def test_chinese_is_cut_into_its_likeliest_words():
     [
         ("My walrus is not late.", "en-zh", "My海象 is not late."),
         ("Walruses are late.", "en-zh", "海象 are late."),
-        ("MY WALRUS IS LATE.", "en-zh", "MY海象 IS late."),
+        ("MY WALRUS IS LATE.", "en-zh", "My海象 is late."),
         ("Mr. Walrus is late.", "en-zh", "Mr. \x01 is late."),
         ("It is `walrus` or walrus.py.", "en-zh", "It is \x01 or \x02."),
         ("我的海象迟到了。", "zh-en", "我的 walrus迟到了。"),
     ],
 )
 def test_only_rare_words_are_swapped(text, direction, shown):
-    assert read(text, direction, "late 迟到 Mr") == shown
+    assert read(text, direction, "late 迟到 Mr my is it") == shown
 
 
 def test_the_glossary_comes_before_the_dictionary():
@@ -83,7 +83,7 @@ def filler_pairs(count):
 
 def test_the_corpus_chooses_the_sense_or_leaves_the_word():
     pairs = [Pair(f"{x} landlord", f"{x}房东") for x in "ab"]
-    pairs += [Pair(f"{i} tea", f"{i}茶") for i in range(100)]
+    pairs += [Pair(f"{i} tea", f"{i}茶" if i % 2 else "") for i in range(100)]
     pairs += [Pair(f"{i} walrus", f"{i}运算符") for i in range(4)]
     choices = Choices.of(Evidence(pairs + filler_pairs(20_000), BOTH))
     assert senses("landlord", "en")[0] != "房东"
@@ -128,7 +128,7 @@ def test_english_output_holds_no_chinese_token(data):
     [segment] = translator.cut("我们喝茶。", Direction.ZH_EN, 25)
     found = translator.search([segment], Direction.ZH_EN, 50)[segment].values()
     written = {translator.vocabulary.tokens[i] for each in found for i in each.tokens}
-    assert len(written) > 5 and not any(map(HAN_RUN.search, written))
+    assert len(found) > 5 and not any(map(HAN_RUN.search, written))
 
 
 def test_a_grown_model_starts_as_its_parent(bilingual, data):

@@ -23,7 +23,7 @@ def numbered(name, count):
 
 
 def source(name, split, pairs):
-    return Source(name, "folder", split, list(pairs))
+    return Source(name, name, "folder", split, list(pairs))
 
 
 @pytest.mark.parametrize("seed", range(10))

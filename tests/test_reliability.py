@@ -64,7 +64,7 @@ def test_minutes_are_spent_by_training_and_not_by_sleep_or_a_stop(data, monkeypa
         if len(steps) == 5:
             signal.raise_signal(signal.SIGINT)
 
-    for module in ("translate", "training.budget"):
+    for module in ("training.train", "training.budget"):
         monkeypatch.setattr(f"enzh.{module}.time", SimpleNamespace(monotonic=lambda: now[0]))
     before_each_step(monkeypatch, take_ten_seconds)
     with pytest.raises(SystemExit, match="130"):
@@ -117,14 +117,14 @@ def test_a_second_process_is_kept_out_of_a_run(data):
 
 def test_a_run_that_went_on_while_this_one_started_is_not_set_back(data, monkeypatch):
     def let_another_finish(*arguments):
-        monkeypatch.setattr(job, "resumed_job", resume)
+        monkeypatch.setattr("enzh.training.train.resumed_job", resume)
         ready = resume(*arguments)
         call(translate, *RESUME, "--steps", 3)
         return ready
 
     train(data, "run", "--steps", 1)
     resume = job.resumed_job
-    monkeypatch.setattr(job, "resumed_job", let_another_finish)
+    monkeypatch.setattr("enzh.training.train.resumed_job", let_another_finish)
     assert "another process" in failure(translate, *RESUME, "--steps", 2)
     assert Checkpoint.load(Path("run/last.pt")).training["position"]["step"] == 3
 

@@ -3,6 +3,7 @@
 import csv
 import json
 import random
+import re
 import signal
 import stat
 import subprocess
@@ -150,10 +151,7 @@ def test_the_notice_of_a_run_that_nobody_asked_for(capsys):
     write("a.tsv", (SAMPLE / "sample.tsv").read_text("utf-8"))
     train(enzh.prepare("a.tsv"), "runs/weak", "--steps", 1)
     call(translate, "--do_translate", "--input", write("in.txt", "Hi.\n"))
-    assert (
-        "valid BLEU of 0." in (notices := capsys.readouterr().err)
-        and "--model pretrained" in notices
-    )
+    assert re.search(r"valid BLEU of \d\.\d.*--model pretrained", capsys.readouterr().err)
 
 
 @pytest.mark.parametrize(

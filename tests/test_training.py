@@ -174,7 +174,7 @@ def test_plain_training_leaves_the_pairs_as_they_are(data):
     data, directions = Data.open(data), [Direction.EN_ZH]
     raw = Examples.of(data.pairs("train"), data.vocabulary(), directions).tokens.tolist()
     for plain in (True, False):
-        taught = material.tokenise(data, data.vocabulary(), directions, ["unmarked"], plain)
+        taught = material.tokenise(data, data.vocabulary(), ["unmarked"], directions, plain, False)
         assert (taught.examples.tokens.tolist() == raw) == plain
 
 

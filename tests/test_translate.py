@@ -12,7 +12,6 @@ from conftest import LEARN, ROOT, TINY, call, failure, shell, train
 
 from enzh import Translator, UserError, translate
 from enzh.data.dataset import Data
-from enzh.decoding.constraints import NO_REPEAT
 from enzh.text.languages import Direction
 from enzh.text.segments import Segment
 
@@ -83,10 +82,11 @@ def test_a_plain_translator_reads_a_line_whole_and_may_loop(bilingual, data):
     run = train(data, "run", "--steps", 1, "--arch", "transformer")
     guarded, looping = (Translator.load(run, plain=each) for each in (False, True))
     for translator in (guarded, looping):
-        [[tea]] = translator.vocabulary.encode(["tea"], "en")
-        boost = 99 * torch.eye(len(translator.vocabulary))[tea]
-        translator.networks[0].output.register_forward_hook(lambda _, __, x, b=boost: x + b)
-    assert "tea " * 5 in looping.translate(ENGLISH) and "tea " * 5 not in guarded.translate(ENGLISH)
+        tea = translator.vocabulary.tokens.index("茶")
+        translator.networks[0].output.bias = torch.nn.Parameter(
+            99 * torch.eye(len(translator.vocabulary))[tea]
+        )
+    assert "茶" * 5 in looping.translate(ENGLISH) and "茶" * 5 not in guarded.translate(ENGLISH)
 
 
 def test_a_given_length_penalty_replaces_the_fitted_one(bilingual, capsys):
@@ -209,12 +209,15 @@ def test_an_exported_model_gives_our_translations(bilingual, data, norm):
     pieces = sentencepiece.SentencePieceProcessor("served/subwords.model")
     texts = [pair.en for pair in Data.open(data).pairs("test")]
     sources = [[*tokens, "<2zh>"] for tokens in pieces.encode(texts, out_type=str)]
-    engine, ours = ctranslate2.Translator("served"), Translator.load(run, precision="fp32")
+    engine, ours = (
+        ctranslate2.Translator("served"),
+        Translator.load(run, precision="fp32", plain=True),
+    )
     found = ours.search(map(Segment, texts), Direction.EN_ZH, 5)
     best = [max(found[Segment(text)].values(), key=lambda h: h.score(1)) for text in texts]
     theirs = [
         pieces.decode(result.hypotheses[0])
-        for result in engine.translate_batch(sources, beam_size=5, no_repeat_ngram_size=NO_REPEAT)
+        for result in engine.translate_batch(sources, beam_size=5)
     ]
     assert theirs == [pieces.decode(hypothesis.tokens) for hypothesis in best]
     forced = engine.score_batch(sources, [pieces.id_to_piece(h.tokens) for h in best])

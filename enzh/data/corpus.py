@@ -78,7 +78,7 @@ def files_of(paths: Sequence[Path]) -> list[File]:
     files = {str(file): file for path in paths for file in walk(path)}
     for path in paths:
         if path.is_file() and name_parts(path)[-1] not in (*TABLES[1:], "zip"):
-            group = find_partners(sorted(filter(Path.is_file, path.parent.iterdir()))).get(
+            group = find_partners([*sorted(filter(Path.is_file, path.parent.iterdir()))]).get(
                 str(path)
             )
             files |= {str(file): file for side in (group or {}).values() for file in side}

@@ -4,6 +4,7 @@ import html
 import re
 
 from enzh.text.languages import Pair
+from enzh.text.normalize import PAUSE
 from enzh.text.vocabulary import join_words
 
 SUBWORD = re.compile(r"\w@@ |▁")
@@ -20,6 +21,6 @@ def is_tokenized(pairs: list[Pair]) -> bool:
 def detokenize(text: str, language: str) -> str:
     text = text.replace(" ", "").replace("▁", " ") if "▁" in text else re.sub("@@( |$)", "", text)
     text = html.unescape(text.replace(" @-@ ", "-"))
-    if language == "zh":  # cleaning removes the spaces between its words
-        return re.sub(r' ?" ?', '"', text)
+    if language == "zh":
+        return PAUSE.sub("", re.sub(r' ?" ?', '"', text))
     return re.sub(r" (?=n't\b|'(?:s|t|m|d|re|ve|ll)\b)", "", join_words(text.split(), language))

@@ -79,8 +79,8 @@ def prepare(
 
     sources = read(named or default_corpus())
     given = {role: read(paths) for role, paths in roles.items() if paths}
-    for path, value in (weight or {}).items():
-        weigh([*sources, *given.get("train_only", [])], Path(path), value)
+    for path, times in (weight or {}).items():
+        weigh([*sources, *given.get("train_only", [])], Path(path), times)
     splits, tallies = make_splits(sources, given, seed, limit, max_test)
     report = "\n".join(map(str, tallies))
     if not splits["train"]:

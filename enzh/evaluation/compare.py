@@ -1,6 +1,5 @@
 """Several runs side by side: a table for a report, and their curves."""
 
-import json
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import Any
 from enzh.checkpoint import read_content
 from enzh.errors import UserError
 from enzh.evaluation.keeping import read_scores, stamp
-from enzh.files import is_own_record, write_atomically
+from enzh.files import write_atomically
 
 Row = dict[str, Any]
 CURVES = {"training loss": "train/loss", "valid loss": "valid/loss", "valid BLEU": "valid/bleu"}
@@ -18,10 +17,10 @@ CURVES = {"training loss": "train/loss", "valid loss": "valid/loss", "valid BLEU
 
 def describe_run(folder: Path) -> Row:
     """From the files alone: the run may be of another model.py."""
-    if not (is_own_record(folder / "run.json") and (folder / "last.pt").exists()):
+    if not (folder / "last.pt").exists():
         raise UserError(f"{folder} is no run folder; give the --run folders of --do_train")
-    last, record = read_content(folder / "last.pt"), json.loads((folder / "run.json").read_bytes())
-    position = last["training"].get("position", {})
+    last = read_content(folder / "last.pt")
+    record, position = last["run"], last["training"].get("position", {})
     tensors = {each.data_ptr(): each.numel() for each in last["weights"].values()}  # some are tied
     best = [stamp(path) for path in folder.glob("best.pt")]
     tests = (read_scores(folder) or {}).values()
@@ -49,6 +48,7 @@ def summarise(values: list[float | None]) -> Row | None:
 
 def compare(folders: Sequence[Path]) -> dict[str, list[Row]]:
     """Each run, with the settings that differ; and each group of runs that differ only in seed."""
+    folders = [each for each in folders if not each.is_file()] or folders  # runs/* has a README
     runs = [describe_run(folder) for folder in {each.resolve(): each for each in folders}.values()]
     names = [name for name in runs[0]["settings"] if all(name in run["settings"] for run in runs)]
     varied = [name for name in names if len({repr(run["settings"][name]) for run in runs}) > 1]

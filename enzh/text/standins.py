@@ -45,7 +45,7 @@ def english_words(text: str) -> Iterator[Span]:
         if first[0].lower() in FUNCTION_WORDS:
             continue
         before = text[max(0, first.start() - 4) : first.start()]
-        opens = first[0].istitle() and re.search(r"""(^|[.!?:] |"|[Tt]he )["'(]?$""", before)
+        opens = first[0].istitle() and re.search(r"""(^|: |"|[Tt]he )["'(]?$""", before)
         for last in matches[i : i + MAX_PHRASE_WORDS]:
             word = text[first.start() : last.end()]
             if is_shouted or (opens and senses(word[0].lower() + word[1:], "en")):

@@ -1,6 +1,7 @@
 """Giving a trained Transformer more tokens or more layers, so that it need not start afresh."""
 
 from dataclasses import replace
+from typing import Any
 
 import torch
 
@@ -19,7 +20,7 @@ def spelling(token: str, ids: dict[str, int]) -> list[int]:
 
 
 @torch.no_grad()
-def grow(parent: Checkpoint, vocabulary: Subwords, **layers: int) -> Checkpoint:
+def grow(parent: Checkpoint, vocabulary: Subwords, **layers: Any) -> Checkpoint:
     """A new token starts as the mean of its old ones, and a new layer as the identity."""
     network = build_network(replace(parent.network.config, vocab_size=len(vocabulary), **layers))
     ids = {token: i for i, token in enumerate(parent.vocabulary.tokens)}

@@ -14,7 +14,7 @@ BUDGETS = ("minutes", "epochs", "steps")
 class Settings:
     direction: str = "en-zh"  # these three flags serve every mode
     plain: bool = False
-    dictionary: bool = False
+    dictionary: Annotated[bool, "CC-CEDICT for rare words (default: as the model has it)"] = False
 
     minutes: Annotated[float, "budget, validation and saving included", 0.01, 1e6] = 0.0
     epochs: Annotated[int, "budget in passes over the data", 1, 10**6] = 0
