@@ -14,6 +14,7 @@ from enzh.text.languages import Direction, Pair
 from enzh.text.vocabulary import BOS, EOS, TAGS, Vocabulary
 
 MAX_TOKENS = 256  # of one side of a training example
+MANY_EXAMPLES = 500_000
 
 
 def round_up(lengths: np.ndarray) -> np.ndarray:
@@ -97,7 +98,10 @@ class Examples:
         order = rng.permutation(len(self))
         if sentences:
             return np.split(order, range(sentences, len(order), sentences))
-        widths = round_up(1 + np.maximum(self.lengths[self.sources], self.lengths[self.targets]))
+        sources, targets = (round_up(1 + self.lengths[x]) for x in (self.sources, self.targets))
+        if len(self) > MANY_EXAMPLES:  # enough share both lengths, which saves a tenth in padding
+            order = order[np.argsort((sources - targets)[order], kind="stable")]
+        widths = np.maximum(sources, targets)
         batches = [order[each] for each in batches_by_length(widths[order], tokens)]
         return [batches[i] for i in rng.permutation(len(batches))]
 

@@ -96,7 +96,7 @@ def p_value(
 
     def bleu(sums: np.ndarray) -> float:
         numbers = sums.astype(int).tolist()
-        return BLEU.compute_bleu(numbers[:4], numbers[4:8], *numbers[8:], smooth_method="exp").score
+        return BLEU.compute_bleu(numbers[:4], numbers[4:8], numbers[8], numbers[9], "exp").score
 
     a, b, rng = counts(ours), counts(baseline), np.random.default_rng(0)
     sums_a, sums_b, gaps = a.sum(0), b.sum(0), b - a
