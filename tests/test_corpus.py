@@ -307,3 +307,9 @@ def test_a_damaged_archive_gives_the_right_pairs_or_a_clear_error(name, whole):
         except UserError as error:
             errors += "\n" not in str(error)
     assert errors > 300
+
+
+@pytest.mark.parametrize("row", ['"Hi.\nBye."\t嗨。\n', 'Hi.\t"嗨。\n再见。"\n'])
+def test_a_spreadsheets_line_break_inside_a_tsv_cell_is_named(row):
+    with pytest.raises(UserError, match="a cell has a line break"):
+        read({"a.tsv": row + TSV})

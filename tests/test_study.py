@@ -118,7 +118,7 @@ def test_runs_are_compared_over_their_seeds(data, capsys):
     call(translate, "--compare", *bleus, "--json", "--plot", "curves.png")
     dot, none = json.loads(capsys.readouterr().out)["groups"]
     assert (dot["runs"], none["settings"]) == (["a", "b"], {"attention": "none"})
-    both, summary = [bleus["a"], bleus["b"]], dot["tests"]["test en-zh"]
+    both, summary = [bleus["a"], bleus["b"]], dot["tests"]["test en-zh beam 5"]
     assert [summary["mean"], summary["deviation"]] == pytest.approx(
         [mean(both), stdev(both)], abs=0.01
     )

@@ -83,6 +83,9 @@ def read_table(
         return None
     widths = Counter(len(row) for row in rows.values() if len(row) > 1)
     usual = max(widths, key=lambda width: (widths[width], -width))
+    for line, row in rows.items() if kind not in RECORDS and not is_csv else ():
+        if len(row) == 1 and row[0].count('"') % 2 and '"' in (row[0][0], row[0][-1]):
+            raise UserError(f"{file}, line {line}: a cell has a line break; save the file as CSV")
     rows = {line: row for line, row in rows.items() if line >= layout.first_line}
     for line, row in rows.items() if kind not in RECORDS else ():
         # A separator inside a sentence shifts its cells. In a TSV, one more cell may be a note.

@@ -46,6 +46,11 @@ def summarise(values: list[float | None]) -> Row | None:
     )
 
 
+def in_beam_order(label: str) -> tuple[str, int]:
+    test, _, beam = label.rpartition(" ")
+    return test, int(beam)
+
+
 def compare(folders: Sequence[Path]) -> dict[str, list[Row]]:
     """Each run, with the settings that differ; and each group of runs that differ only in seed."""
     folders = [each for each in folders if not each.is_file()] or folders  # runs/* has a README
@@ -56,7 +61,7 @@ def compare(folders: Sequence[Path]) -> dict[str, list[Row]]:
     for run in runs:
         run["settings"] = {name: run["settings"][name] for name in varied}
         by_setting[repr((run["fingerprint"], run["settings"] | {"seed": 0}))].append(run)
-    labels = sorted({label for run in runs for label in run["tests"]})
+    labels = sorted({label for run in runs for label in run["tests"]}, key=in_beam_order)
     groups = [
         {
             "runs": [run["run"] for run in group],

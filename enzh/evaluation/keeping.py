@@ -48,6 +48,7 @@ def keep(
     if (path := next(own, None)) is None:  # nothing is written into the package or the hub's cache
         return
     words = [name if value is True else f"{name}_{value}" for name, value in decoding.items()]
+    others = [word for word in words if not word.startswith("beam_size")]
     model = "ensemble" if len(models.paths) > 1 else path.stem
     saved = path.with_name(".".join([model, test.name, direction, *words, "txt"]))
     record = {
@@ -58,7 +59,7 @@ def keep(
         "decoding": {"beam_size": models.beam_size}
         | models.translator.decodings[direction]._asdict()
         | decoding,
-        "label": " ".join([test.name, direction, *words]),
+        "label": " ".join([test.name, direction, *others, f"beam {models.beam_size}"]),
         "scores": output.scores,
     }
     try:
