@@ -114,6 +114,7 @@ def make_splits(
     for source in corpus:
         replaced = source.split is not None and given.get(source.split)
         roles.append((source, "exclude" if replaced else source.split or "train"))
+    roles.sort(key=lambda each: each[1] == "train_only")  # a real pair comes before its copy
     for source, role in roles:
         pairs, tally = usable_pairs(source, is_benchmark=not role.startswith("train"))
         source.pairs = []  # the raw text is no longer needed, and may be gigabytes
