@@ -1,6 +1,6 @@
-"""enzh beside the tuned Eole and JoeyNMT on the cmn splits (about 40 minutes).
+"""enzh beside Eole, the better of the tuned peers, on the cmn splits (about 30 minutes).
 
-Installs each peer in an environment of its own, and draws docs/bleu-by-minutes.png.
+Installs it in an environment of its own, and draws docs/bleu-by-minutes.png.
 """
 
 from functools import partial
@@ -50,8 +50,7 @@ if __name__ == "__main__":
     bench = Bench(flags.splits, flags.work)
     peers.prepare(bench.splits / "cmn", bench.work / "peers")
     curves: dict[str, dict[float, Result]] = {"enzh": {each: ours(bench, each) for each in MINUTES}}
-    for name, peer in [("Eole", "eole"), ("JoeyNMT", "joey")]:
-        curves[name] = {10: bench.once(f"{peer}-10", partial(theirs, bench, peer, 10))}
+    curves["Eole, tuned"] = {10: bench.once("eole-10", partial(theirs, bench, "eole", 10))}
     plot(curves, ROOT / "docs" / "bleu-by-minutes.png")
     keys = ["speed", "valid", "test", "plain"]
     rows = [

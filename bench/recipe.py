@@ -18,7 +18,6 @@ FLAGS = {
     "Muon (AdamW alone)": "--optimizer adamw",
     "keeping Muon's whitener": "--muon_refresh 1",
     "the sampled softmax": "--sampled_softmax 0",
-    "the narrow network": "--width 256",
 }
 Operation = Callable[[torch.Tensor], torch.Tensor]
 
