@@ -102,7 +102,7 @@ def main() -> None:
         "transformers": partial(timed, pair.their_search, texts, BEAM),
     }
     for kind in ("float32", "int8"):
-        engine = ctranslate2.Translator(str(folder / "ct2"), compute_type=kind, intra_threads=2)
+        engine = ctranslate2.Translator(str(folder / "ct2"), compute_type=kind, intra_threads=torch.get_num_threads())
         search = partial(engine.translate_batch, pieces, beam_size=BEAM, **lengths)
         systems[f"CTranslate2, {kind}"] = partial(timed, search)
     print_table(

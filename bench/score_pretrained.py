@@ -4,7 +4,7 @@ import json
 
 from harness import enzh, parser, print_table
 
-FILES = ["cmn/valid", "iwslt14/valid", "tatoeba-test", "iwslt14/test", "flores"]
+FILES = ["cmn/valid", "iwslt14/valid", "general/valid", "tatoeba-test", "iwslt14/test", "flores"]
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""This checkout's speed beside another's, and its decoding beside CTranslate2 (about an hour)."""
+"""This checkout's speed beside another's, and its decoding beside CTranslate2 (about 50 minutes)."""
 
 import re
 import subprocess
