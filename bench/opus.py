@@ -1,4 +1,4 @@
-"""OPUS-MT in enzh beside transformers and CTranslate2: the same results, and the time (10 minutes).
+"""OPUS-MT in enzh beside transformers and CTranslate2: the same results, and the time (3 minutes).
 
 OPUS is a folder with opus-mt-zh-en's files. If it has no weights, random ones are used.
 """
@@ -23,7 +23,7 @@ from enzh.opus import WEIGHTS
 from enzh.text.opus_pieces import OpusPieces
 from enzh.text.vocabulary import BOS, EOS, SPECIALS, TAGS, UNK
 
-SENTENCES, LENGTH, BEAM = 32, 25, 5  # random weights never stop, so all write equally much
+SENTENCES, LENGTH, BEAM = 16, 25, 5  # random weights never stop, so all write equally much
 
 
 class Pair:
@@ -102,7 +102,9 @@ def main() -> None:
         "transformers": partial(timed, pair.their_search, texts, BEAM),
     }
     for kind in ("float32", "int8"):
-        engine = ctranslate2.Translator(str(folder / "ct2"), compute_type=kind, intra_threads=torch.get_num_threads())
+        engine = ctranslate2.Translator(
+            str(folder / "ct2"), compute_type=kind, intra_threads=torch.get_num_threads()
+        )
         search = partial(engine.translate_batch, pieces, beam_size=BEAM, **lengths)
         systems[f"CTranslate2, {kind}"] = partial(timed, search)
     print_table(

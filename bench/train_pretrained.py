@@ -4,8 +4,11 @@ A second call goes on where the first stopped. docs/model-card.md describes CORP
 """
 
 import argparse
+import random
+import re
 import subprocess
 import sys
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,10 +17,10 @@ from harness import ROOT
 
 sys.path.insert(0, str(ROOT))
 import enzh
-from enzh.checkpoint import Checkpoint, Run, read_content
+from enzh.checkpoint import Checkpoint, Run
 from enzh.data.cleaning import clean_pairs
 from enzh.data.corpus import read_sources
-from enzh.data.dataset import Data
+from enzh.data.dataset import Data, write_data
 from enzh.runs import PRETRAINED
 from enzh.text.languages import Direction, Pair
 from enzh.text.standins import Choices, Evidence
@@ -34,9 +37,15 @@ WEIGHTS = {
     "words/ecdict": 0.3, "words/cldr": 1, "words/wikititles": 0.3,
 }  # fmt: skip
 NOISY = {"general/msctd": 0.15}  # the share of its pairs to drop
-VOCABULARY, STEPS = 14_000, 6000
-RECIPE = """--dictionary --batch_tokens 3000 --dropout 0.05 --learning_rate 0.003
-    --muon_learning_rate 0.007 --weight_decay 0.1 --warmup_steps 50"""
+EVERYDAY = ["cmn", "extra/tatoeba"]
+LATER_WEIGHTS = 1.2, 0.2  # in the second part, of those and of the rest: or they are forgotten
+VOCABULARY = 14_000
+RECIPE = "--dictionary --batch_tokens 3000 --accumulate 2 --dropout 0.05 --weight_decay 0.1"
+# One falling rate over both parts: the first is stopped early, and the second takes over its rate.
+PARTS = [
+    (1750, "--steps 4000 --learning_rate 0.003 --muon_learning_rate 0.007 --warmup_steps 50"),
+    (2400, "--steps 2400 --learning_rate 0.0016 --muon_learning_rate 0.0037 --warmup_steps 5"),
+]
 
 
 def pairs_in(*paths: Path) -> list[Pair]:
@@ -61,7 +70,8 @@ class Recipe:
         self.held_out = [*self.valid, *self.bench.glob("*/test.tsv"), *self.bench.glob("*.tsv")]
         self.held_out += [self.corpus / f"iwslt14/{split}.en" for split in ("valid", "test")]
         self.held_out += [self.corpus / "iwslt17"]
-        self.data, self.run = work / "data", work / "run"
+        self.data, self.later = work / "data", work / "later"
+        self.runs = [work / "run", work / "run-later"]
         work.mkdir(parents=True, exist_ok=True)
 
     def prepare(self, parent: Path) -> None:
@@ -76,23 +86,36 @@ class Recipe:
             exclude=self.held_out, weight={files[name]: WEIGHTS[name] for name in WEIGHTS},
             vocab_size=VOCABULARY,
         )  # fmt: skip
+        vocabulary = Subwords(Data.open(self.data).vocabulary().content)
+        grow(Checkpoint.load(parent), vocabulary).save(self.work / "grown.pt")
+        self.prepare_later()
 
-    def train(self, parent: Path, minutes: float | None) -> bool:
-        """Return whether the run has ended. Stopped after `minutes`, it saves itself."""
-        flags: list[object] = ["--resume"]
-        if not (self.run / "last.pt").exists():
-            vocabulary = Subwords(Data.open(self.data).vocabulary().content)
-            grow(Checkpoint.load(parent), vocabulary).save(self.work / "grown.pt")
-            flags = ["--init_from", self.work / "grown.pt", *RECIPE.split()]
-        elif read_content(self.run / "last.pt")["training"]["position"]["step"] >= STEPS:
-            return True
-        flags += ["--do_train", "--data", self.data, "--run", self.run, "--steps", STEPS]
-        with subprocess.Popen([sys.executable, ROOT / "translate.py", *map(str, flags)]) as process:
-            try:
-                process.wait(minutes and 60 * minutes)
-            except subprocess.TimeoutExpired:
+    def prepare_later(self) -> None:
+        data, rng = Data.open(self.data), random.Random(0)
+        everyday = set(pairs_in(*(self.files[name] for name in EVERYDAY)))
+        splits = {split: data.pairs(split) for split in ("train", "valid", "test")}
+        weighted = ((pair, LATER_WEIGHTS[pair not in everyday]) for pair in splits["train"])
+        splits["train"] = [pair for pair, x in weighted for _ in range(int(x + rng.random()))]
+        write_data(self.later, splits, data.vocabulary(), [self.data])
+
+    def train(self, part: int, deadline: float) -> bool:
+        """Return whether the part has ended. Stopped, a run saves itself."""
+        (steps, settings), run = PARTS[part], self.runs[part]
+
+        def has_ended() -> bool:
+            log = (run / "train.log").read_text("utf-8") if (run / "last.pt").exists() else ""
+            return max(map(int, re.findall(r"(?m)^step (\d+)", log)), default=0) >= steps
+
+        start = [self.work / "grown.pt", self.runs[0] / "last.pt"][part]
+        flags = ["--resume"] if (run / "last.pt").exists() else ["--init_from", start]
+        flags += ["--do_train", "--data", [self.data, self.later][part], "--run", run]
+        command = [sys.executable, ROOT / "translate.py", *flags, *f"{RECIPE} {settings}".split()]
+        if not has_ended():
+            with subprocess.Popen(list(map(str, command))) as process:
+                while process.poll() is None and time.time() < deadline and not has_ended():
+                    time.sleep(1)
                 process.terminate()
-        return process.returncode == 0
+        return has_ended()
 
     def choices(self) -> Choices:
         """The run has only a sample of some sources, and the senses gain from every pair."""
@@ -103,7 +126,7 @@ class Recipe:
         return Choices.of(Evidence(Data.open(whole).pairs("train"), list(Direction)))
 
     def ship(self) -> None:
-        model = Checkpoint.load(self.run / "last.pt")
+        model = Checkpoint.load(self.runs[-1] / "last.pt")
         run = Run(model.run.settings, None, model.run.fingerprint, False)  # names no folder
         model = replace(model, run=run, training={}, choices=self.choices())
         model.network.half()  # half the size; loading widens it again
@@ -118,13 +141,16 @@ def main() -> None:
     flags = argparse.ArgumentParser(description=__doc__)
     flags.add_argument("corpora", type=Path, metavar="CORPORA", help="holds corpus/ and bench/")
     flags.add_argument("parent", type=Path, metavar="PARENT", help="the checkpoint to grow")
-    flags.add_argument("--minutes", type=float, help="stop after so many, to go on later")
+    flags.add_argument(
+        "--minutes", type=float, default=1e9, help="stop after so many, to go on later"
+    )
     flags.add_argument("--work", type=Path, default=ROOT / "runs" / "bench" / "pretrained")
     given = flags.parse_args()
     recipe = Recipe(given.corpora, given.work)
-    if not recipe.data.exists():
+    deadline = time.time() + 60 * given.minutes
+    if not recipe.later.exists():
         recipe.prepare(given.parent)
-    if recipe.train(given.parent, given.minutes):
+    if all(recipe.train(part, deadline) for part in range(len(PARTS))):
         recipe.ship()
 
 

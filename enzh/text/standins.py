@@ -31,9 +31,8 @@ FUNCTION_WORDS = frozenset(
     )
 )
 MAX_PHRASE_WORDS = 3
-HALF_KNOWN = (
-    60  # a network that has met a word so often translates it rightly about every other time
-)
+HALF_KNOWN = 250  # a network that has met a word so often gets it right about every other time
+WELL_KNOWN = 1200  # from here on its senses are not counted
 LEAVE = 0  # the choice for a word that the network translates better than the dictionary
 
 
@@ -89,7 +88,7 @@ class Evidence:
         self.directions = directions
         self.senses, distinct = dict[str, list[str]](), dict.fromkeys(pairs)
         # A small corpus is passed so often that the network has all its words by heart.
-        self.half_known = min(HALF_KNOWN, len(distinct) / 2000)
+        self.half_known = min(HALF_KNOWN, len(distinct) / 2500)
         for pair in distinct:
             for direction in directions:
                 forms = forms_in(pair.side(direction.target), direction.target)
@@ -100,7 +99,7 @@ class Evidence:
         if len(word) > 1 and (possible := self.senses.get(word) or senses(word, language)):
             self.senses[word] = possible
             self.seen[word] += 1
-            if self.seen[word] < 20 * HALF_KNOWN:  # beyond that it is left to the network anyway
+            if self.seen[word] < WELL_KNOWN:
                 self.hits[word].update([sense for sense in possible if stands_in(sense, forms)])
 
     def best(self, word: str, among: list[str]) -> str:
