@@ -11,6 +11,7 @@ import sys
 import time
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from harness import ROOT
@@ -38,13 +39,24 @@ WEIGHTS = {
 }  # fmt: skip
 NOISY = {"general/msctd": 0.15}  # the share of its pairs to drop
 EVERYDAY = ["cmn", "extra/tatoeba"]
-LATER_WEIGHTS = 1.2, 0.2  # in the second part, of those and of the rest: or they are forgotten
 VOCABULARY = 14_000
 RECIPE = "--dictionary --batch_tokens 3000 --accumulate 2 --dropout 0.05 --weight_decay 0.1"
-# One falling rate over both parts: the first is stopped early, and the second takes over its rate.
+
+
+class Part(NamedTuple):
+    """One falling rate serves all parts: one is stopped early, and the next takes it over."""
+
+    weights: tuple[float, float]  # of the everyday pairs, which it would forget, and of the rest
+    steps: int
+    stop: int
+    rate: float  # as a share of the first part's
+    warmup_steps: int
+
+
 PARTS = [
-    (1750, "--steps 4000 --learning_rate 0.003 --muon_learning_rate 0.007 --warmup_steps 50"),
-    (2400, "--steps 2400 --learning_rate 0.0016 --muon_learning_rate 0.0037 --warmup_steps 5"),
+    Part((1, 1), 4000, 1740, 1, 50),
+    Part((1.2, 0.2), 2400, 1440, 0.53, 5),
+    Part((0.7, 0.04), 900, 900, 0.21, 5),
 ]
 
 
@@ -70,8 +82,7 @@ class Recipe:
         self.held_out = [*self.valid, *self.bench.glob("*/test.tsv"), *self.bench.glob("*.tsv")]
         self.held_out += [self.corpus / f"iwslt14/{split}.en" for split in ("valid", "test")]
         self.held_out += [self.corpus / "iwslt17"]
-        self.data, self.later = work / "data", work / "later"
-        self.runs = [work / "run", work / "run-later"]
+        self.data, self.runs = work / "data", [work / f"run-{i}" for i in range(len(PARTS))]
         work.mkdir(parents=True, exist_ok=True)
 
     def prepare(self, parent: Path) -> None:
@@ -79,7 +90,7 @@ class Recipe:
         for name, share in NOISY.items():
             kept = without_worst(list(filter(all, pairs_in(files[name]))), share, judge)
             files[name] = write_pairs(self.work / f"{Path(name).name}.tsv", kept)
-        # Training only watches these few; `ship` takes all the valid pairs.
+        # Training only watches these few; `ship` takes more.
         valid = write_pairs(self.work / "valid.tsv", pairs_in(*self.valid)[::10])
         enzh.prepare(
             list(files.values()), self.data, valid=valid, test=self.bench / "flores.tsv",
@@ -88,33 +99,35 @@ class Recipe:
         )  # fmt: skip
         vocabulary = Subwords(Data.open(self.data).vocabulary().content)
         grow(Checkpoint.load(parent), vocabulary).save(self.work / "grown.pt")
-        self.prepare_later()
 
-    def prepare_later(self) -> None:
-        data, rng = Data.open(self.data), random.Random(0)
-        everyday = set(pairs_in(*(self.files[name] for name in EVERYDAY)))
-        splits = {split: data.pairs(split) for split in ("train", "valid", "test")}
-        weighted = ((pair, LATER_WEIGHTS[pair not in everyday]) for pair in splits["train"])
-        splits["train"] = [pair for pair, x in weighted for _ in range(int(x + rng.random()))]
-        write_data(self.later, splits, data.vocabulary(), [self.data])
+    def data_of(self, part: int) -> Path:
+        folder, data, rng = self.work / f"data-{part}", Data.open(self.data), random.Random(0)
+        if not folder.exists():
+            everyday = set(pairs_in(*(self.files[name] for name in EVERYDAY)))
+            splits = {split: data.pairs(split) for split in ("train", "valid", "test")}
+            weighted = ((p, PARTS[part].weights[p not in everyday]) for p in splits["train"])
+            splits["train"] = [pair for pair, x in weighted for _ in range(int(x + rng.random()))]
+            write_data(folder, splits, data.vocabulary(), [self.data])
+        return folder
 
     def train(self, part: int, deadline: float) -> bool:
         """Return whether the part has ended. Stopped, a run saves itself."""
-        (steps, settings), run = PARTS[part], self.runs[part]
+        (_, steps, stop, rate, warmup_steps), run = PARTS[part], self.runs[part]
 
         def has_ended() -> bool:
             log = (run / "train.log").read_text("utf-8") if (run / "last.pt").exists() else ""
-            return max(map(int, re.findall(r"(?m)^step (\d+)", log)), default=0) >= steps
+            return max(map(int, re.findall(r"(?m)^step (\d+)", log)), default=0) >= stop
 
-        start = [self.work / "grown.pt", self.runs[0] / "last.pt"][part]
-        flags = ["--resume"] if (run / "last.pt").exists() else ["--init_from", start]
-        flags += ["--do_train", "--data", [self.data, self.later][part], "--run", run]
-        command = [sys.executable, ROOT / "translate.py", *flags, *f"{RECIPE} {settings}".split()]
+        start = self.runs[part - 1] / "last.pt" if part else self.work / "grown.pt"
+        flags: list[object] = ["--resume"] if (run / "last.pt").exists() else ["--init_from", start]
+        flags += ["--do_train", "--data", self.data_of(part), "--run", run, *RECIPE.split()]
+        flags += ["--learning_rate", 0.003 * rate, "--muon_learning_rate", 0.007 * rate]
+        flags += ["--steps", steps, "--warmup_steps", warmup_steps]
         if not has_ended():
-            with subprocess.Popen(list(map(str, command))) as process:
-                while process.poll() is None and time.time() < deadline and not has_ended():
+            with subprocess.Popen([sys.executable, ROOT / "translate.py", *map(str, flags)]) as job:
+                while job.poll() is None and time.time() < deadline and not has_ended():
                     time.sleep(1)
-                process.terminate()
+                job.terminate()
         return has_ended()
 
     def choices(self) -> Choices:
@@ -131,7 +144,7 @@ class Recipe:
         model = replace(model, run=run, training={}, choices=self.choices())
         model.network.half()  # half the size; loading widens it again
         model.save(PRETRAINED)
-        translator, valid = enzh.Translator.load("pretrained"), pairs_in(*self.valid)
+        translator, valid = enzh.Translator.load("pretrained"), pairs_in(*self.valid)[1::3]
         for direction in model.directions:
             model.decodings[direction] = fit_decoding(translator, valid, direction).decoding
         model.save(PRETRAINED)
@@ -148,7 +161,7 @@ def main() -> None:
     given = flags.parse_args()
     recipe = Recipe(given.corpora, given.work)
     deadline = time.time() + 60 * given.minutes
-    if not recipe.later.exists():
+    if not (recipe.work / "grown.pt").exists():
         recipe.prepare(given.parent)
     if all(recipe.train(part, deadline) for part in range(len(PARTS))):
         recipe.ship()
