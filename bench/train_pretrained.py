@@ -1,6 +1,7 @@
-"""The recipe of the shipped model: prepare the text, grow an earlier model, train it, and ship it.
+"""The recipe of a model to ship: prepare the text, grow an earlier model, train it, and ship it.
 
-A second call goes on where the first stopped. docs/model-card.md describes CORPORA.
+A second call goes on where the first stopped. docs/model-card.md describes CORPORA, whose corpus/
+also holds the files of WEIGHTS. enzh/pretrained/NOTICE must credit them before the result is shipped.
 """
 
 import argparse
