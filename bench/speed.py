@@ -1,4 +1,4 @@
-"""This checkout's speed beside another's, and its decoding beside CTranslate2 (about 50 minutes)."""
+"""This checkout's speed beside another's, and its decoding beside CTranslate2 (under an hour)."""
 
 import re
 import subprocess

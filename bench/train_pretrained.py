@@ -1,7 +1,7 @@
 """The recipe of a model to ship: prepare the text, grow an earlier model, train it, and ship it.
 
 A second call goes on where the first stopped. docs/model-card.md describes CORPORA, whose corpus/
-also holds the files of WEIGHTS. enzh/pretrained/NOTICE must credit them before the result is shipped.
+also holds the files of WEIGHTS. Credit them in enzh/pretrained/NOTICE before shipping the result.
 """
 
 import argparse
