@@ -19,7 +19,7 @@ with on_stop(signal.SIG_DFL):  # PyTorch takes seconds to load, and Ctrl-C then 
     from enzh.checkpoint import Checkpoint, read_content
     from enzh.cli import console
     from enzh.cli.flags import COLUMNS, Parser, between, encoding_name, new_file, option_flag
-    from enzh.data.corpus import files_of, read_sources
+    from enzh.data.corpus import files_on_disk, read_sources
     from enzh.data.dataset import MANIFEST, SPLIT_FILES
     from enzh.data.terms import read_glossary
     from enzh.decoding.documents import FORMATS
@@ -158,12 +158,7 @@ def check_files(flags: argparse.Namespace) -> None:
     for path in paths:
         if not (path.exists() or is_hub_name(path)):
             raise UserError(f"{path} does not exist")
-    files = [
-        file
-        for path in filter(Path.exists, paths)
-        for file in files_of([path])
-        if isinstance(file, Path)
-    ]
+    files = files_on_disk(list(filter(Path.exists, paths)))
     folders = [flags.data or Path("data"), flags.run, *map(Path, flags.model or [])]
     files += [folder / name for folder in folders if folder for name in ("", *KEPT_FILES)]
     guard(filter(None, [flags.output, flags.report, flags.plot]), [*files, PRETRAINED, 0])

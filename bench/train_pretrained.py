@@ -5,7 +5,6 @@ also holds the files of WEIGHTS. Credit them in enzh/pretrained/NOTICE before sh
 """
 
 import argparse
-import random
 import re
 import subprocess
 import sys
@@ -23,6 +22,7 @@ from enzh.checkpoint import Checkpoint, Run
 from enzh.data.cleaning import clean_pairs
 from enzh.data.corpus import read_sources
 from enzh.data.dataset import Data, write_data
+from enzh.data.splits import weighted
 from enzh.runs import PRETRAINED
 from enzh.text.languages import Direction, Pair
 from enzh.text.standins import Choices, Evidence
@@ -102,12 +102,12 @@ class Recipe:
         grow(Checkpoint.load(parent), vocabulary).save(self.work / "grown.pt")
 
     def data_of(self, part: int) -> Path:
-        folder, data, rng = self.work / f"data-{part}", Data.open(self.data), random.Random(0)
+        folder, data = self.work / f"data-{part}", Data.open(self.data)
         if not folder.exists():
             everyday = set(pairs_in(*(self.files[name] for name in EVERYDAY)))
             splits = {split: data.pairs(split) for split in ("train", "valid", "test")}
-            weighted = ((p, PARTS[part].weights[p not in everyday]) for p in splits["train"])
-            splits["train"] = [pair for pair, x in weighted for _ in range(int(x + rng.random()))]
+            weights = ((p, PARTS[part].weights[p not in everyday]) for p in splits["train"])
+            splits["train"] = weighted(weights, seed=0)
             write_data(folder, splits, data.vocabulary(), [self.data])
         return folder
 

@@ -85,6 +85,11 @@ def files_of(paths: Sequence[Path]) -> list[File]:
     return list(files.values())
 
 
+def files_on_disk(paths: Sequence[Path]) -> list[Path]:
+    """Those that an output could replace: none inside a zip."""
+    return [file for file in files_of(paths) if isinstance(file, Path)]
+
+
 def source_of(name: str, file: File, texts: Texts, unaligned: int) -> Source:
     if is_tokenized(list(map(Pair, texts["en"][0], texts["zh"][0]))):
         notify(f"{name} was tokenised for another toolkit, which is undone")

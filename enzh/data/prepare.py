@@ -7,7 +7,7 @@ from pathlib import Path
 
 from enzh.data import download as downloads
 from enzh.data.cleaning import clean_pairs
-from enzh.data.corpus import Source, default_corpus, files_of, read_sources
+from enzh.data.corpus import Source, default_corpus, files_of, files_on_disk, read_sources
 from enzh.data.dataset import check_writable, write_data
 from enzh.data.splits import make_splits
 from enzh.errors import UserError, notify
@@ -67,8 +67,8 @@ def prepare(
     roles = {"valid": valid, "test": test, "exclude": exclude, "train_only": train_only}
     folder, fetched = Path(data), list[Path]()
     inputs = [path for each in (corpus, oversample, *roles.values()) for path in as_paths(each)]
-    files = files_of(inputs if corpus else inputs + default_corpus())
-    check_writable(folder, tokenizer, [file for file in files if isinstance(file, Path)])
+    files = files_on_disk(inputs if corpus else inputs + default_corpus())
+    check_writable(folder, tokenizer, files)
     for name in [download] if isinstance(download, str) else download or []:
         check_choice("download", name, downloads.URLS)
         fetched.append(downloads.download(name, Path("corpus")))

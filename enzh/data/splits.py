@@ -92,10 +92,10 @@ def hold_out(pairs: list[Pair], splits: list[str], seed: int) -> dict[str, list[
     return parts | {"train": [pair for pair in pairs if pair not in held]}
 
 
-def weighted(kept: dict[Pair, Tally], seed: int) -> list[Pair]:
+def weighted(weights: Iterable[tuple[Pair, float]], seed: int) -> list[Pair]:
     """With a weight of 2.3, each pair comes twice, and three in ten a third time."""
     rng = random.Random(seed)
-    return [pair for pair, tally in kept.items() for _ in range(int(tally.weight + rng.random()))]
+    return [pair for pair, weight in weights for _ in range(int(weight + rng.random()))]
 
 
 def make_splits(
@@ -153,5 +153,6 @@ def make_splits(
                 tally.dropped["excluded"] += 1
             else:
                 tally.kept[split] += 1
-        splits[split] = weighted(kept, seed) if split == "train" else list(kept)
+        weights = ((pair, tally.weight) for pair, tally in kept.items())
+        splits[split] = weighted(weights, seed) if split == "train" else list(kept)
     return {split: splits[split] for split in ("train", "valid", "test")}, tallies

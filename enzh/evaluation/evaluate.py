@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from enzh.checkpoint import Checkpoint
-from enzh.data.corpus import files_of
+from enzh.data.corpus import files_on_disk
 from enzh.data.prepare import Paths, as_paths
 from enzh.data.terms import read_glossary
 from enzh.decoding.translator import MAX_LENGTH_PENALTY, Translator
@@ -62,7 +62,7 @@ def evaluate(
     if only and models:
         check_direction(only, shared_directions(models.values()))
     read = [*(models | rivals), *(Path(x) for x in (hypotheses, baseline, glossary) if x)]
-    read += [file for file in files_of(as_paths(test_file)) if isinstance(file, Path)]
+    read += files_on_disk(as_paths(test_file))
     guard(as_paths(report), read)
 
     if test_file:

@@ -21,7 +21,7 @@ MANDARIN = ">>cmn_Hans<<"  # of the several Chinese languages and scripts that i
 class OpusPieces(Vocabulary):
     """The ids are renumbered, so that our special tokens come first."""
 
-    kind, file_name, max_positions = "opus", "tokenizer.zip", 512
+    kind, max_positions = "opus", 512
 
     def __init__(self, content: bytes) -> None:
         super().__init__(content)
