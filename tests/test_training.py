@@ -217,17 +217,36 @@ def test_a_short_run_validates_on_fewer_pairs():
     assert sizes == [500, 500, 100] and valid_sample([], 1) == []
 
 
+def in_two_processes(*script):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    command = [sys.executable, "-m", "torch.distributed.run", "--nproc_per_node", 2]
+    command += ["--master_addr", "127.0.0.1", "--master_port", port, "--", *script]
+    subprocess.run(list(map(str, command)), check=True, timeout=120)
+
+
+WATCH_THE_GROUP = """
+import sys, weakref, enzh, torch.distributed as dist
+groups, destroy = [], dist.destroy_process_group
+dist.destroy_process_group = lambda: (groups.append(weakref.ref(dist.group.WORLD)), destroy())
+enzh.train(sys.argv[1], "two", steps=1, width=32, device="cpu")
+assert [group() for group in groups] == [None]
+"""
+
+
+def test_no_process_group_outlives_a_run(data):
+    """The threads of one that did would abort the exit, though only now and then."""
+    Path("watch.py").write_text(WATCH_THE_GROUP)
+    in_two_processes("watch.py", data)
+
+
 @pytest.mark.parametrize("batch", [["--batch_tokens", 300], ["--batch_sentences", 1]])
 def test_two_processes_train_as_one_with_the_same_total_batch(data, batch):
     flags = ["--arch", "gru", "--steps", 8, "--dropout", 0, "--precision", "fp32", *batch]
     flags += ["--warmup_steps", 0, "--sampled_softmax", 64]
     train(data, "one", *flags)
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    command = [sys.executable, "-m", "torch.distributed.run", "--nproc_per_node", 2]
-    command += ["--master_addr", "127.0.0.1", "--master_port", port, "--", ROOT / "translate.py"]
-    command += ["--do_train", "--data", data, "--run", "two", "--device", "cpu", *TINY, *flags]
-    subprocess.run(list(map(str, command)), check=True, timeout=120)
+    flags = ["--do_train", "--data", data, "--run", "two", "--device", "cpu", *TINY, *flags]
+    in_two_processes(ROOT / "translate.py", *flags)
     assert_close(weights("two"), weights("one"), atol=2e-4, rtol=0)
     assert len(list(Path("two").glob("events.*"))) == 1
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from typing import TypeVar
 
 import numpy as np
@@ -35,6 +36,9 @@ def broadcast(value: T) -> T:
 @contextmanager
 def process_group(device: torch.device) -> Iterator[None]:
     if world_size() > 1:
+        # The optimisers import this module. Imported later, it would hold on to the group, whose
+        # threads would then outlive it and now and then abort Python's exit.
+        import_module("torch.distributed.nn")
         if device.type == "cuda":
             torch.cuda.set_device(device)
         dist.init_process_group("cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo")
