@@ -77,6 +77,38 @@ def test_the_glossary_comes_before_the_dictionary():
     assert "海象" not in read("My walrus is here.", terms=[("walrus", "大胡子")])
 
 
+def term_segment(text, direction, term):
+    parts = Truecaser(["my"]), Glossary([term]), ["unmarked", "dictionary"], lambda _: True
+    [segment] = Segmenter(Direction(direction), *parts).cut(text)
+    return segment
+
+
+@pytest.mark.parametrize(
+    ("text", "direction", "term", "shown"),
+    [
+        ("My walruses are here.", "en-zh", ("walrus", "大胡子"), "My大胡子 are here."),
+        ("我的大胡子来了。", "zh-en", ("sea cow", "大胡子"), "我的 sea cow来了。"),
+        ("我的大胡子来了。", "zh-en", ("C++ (new)", "大胡子"), "我的\x01来了。"),
+        ("walrus", "en-zh", ("walrus", "大胡子"), "\x01"),
+    ],
+)
+def test_a_term_of_plain_words_is_a_stand_in(text, direction, term, shown):
+    assert term_segment(text, direction, term).text == shown
+
+
+@pytest.mark.parametrize(
+    ("translation", "is_lost"),
+    [
+        ("An art, two arts.", False), ("An art.", True), ("An art, a start.", True),
+        ("An art, an article.", True), ("Art, an art.", True),
+    ],
+)  # fmt: skip
+def test_a_term_must_arrive_as_given_each_time(translation, is_lost):
+    segment = term_segment("一种技艺，两种技艺。", "zh-en", ("art", "技艺"))
+    assert segment.loses_a_value(translation, "en") == is_lost
+    assert segment.guarded.text == "一种\x01，两种\x02。"
+
+
 def filler_pairs(count):
     return [Pair(f"It is {i}.", f"是{i}。") for i in range(count)]
 

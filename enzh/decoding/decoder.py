@@ -23,7 +23,6 @@ from enzh.text.vocabulary import BOS, EOS, TAGS, UNK, join_words, split_words
 
 BATCH_TOKENS = 12_000  # source tokens times beam size
 FAULT = -10.0  # added to a hypothesis's log probability, for each lost or made-up value
-DROPPED = -3.0  # and for each stand-in that it leaves out
 
 Hypotheses = dict[str, Hypothesis]  # of one segment: for each text, the likeliest that spells it
 
@@ -128,7 +127,7 @@ class Decoder:
             for i in (i for i, token in enumerate(tokens) if token == UNK):
                 written[i] = read[weights[i, : len(read)].argmax()]
             text = join_words(written, direction.target)
-        penalty = FAULT * segment.count_faults(text) + DROPPED * segment.count_dropped(text)
+        penalty = FAULT * segment.count_faults(text)
         text = " ".join(text.split())
         if not CONTENT.search(text):
             return "", 0

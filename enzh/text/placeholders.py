@@ -46,6 +46,10 @@ class Span(NamedTuple):
     frame: str = "#"
     shown: str = ""  # what the network reads, unless it then loses the value
 
+    def is_stand_in(self) -> bool:
+        """A dictionary's word or a glossary's term, shown in the translation's language."""
+        return self.kind in ("word", "name") and self.shown == self.filler
+
     def markers(self, taught: Collection[str]) -> str:
         return MARKERS[self.kind if self.kind == "name" or self.kind in taught else "number"]
 

@@ -30,6 +30,7 @@ from enzh.text.truecase import Truecaser
 SCRIPTS = {"en": re.compile("[A-Za-z]"), "zh": HAN_RUN}
 # A span is masked by a marker and this padding, so that every character keeps its place.
 MASK, PADDING = MARKERS["name"][0], "\x7f"
+WORDS = {"en": re.compile("[a-z]+(?:[ -][a-z]+)*"), "zh": HAN_RUN}  # such as the dictionary has
 COUNT_FORMAT = re.compile(r"%\S*[dif]|\{(?:n|count|num\w*)\}")
 
 
@@ -52,7 +53,11 @@ class Segment(NamedTuple):
         """Of those that the network was shown."""
         if not self.guarded:
             return False
-        names = (filler.text for filler in self.guarded.fillers if filler.kind == "name")
+        names = [filler.text for filler in self.guarded.fillers if filler.kind == "name"]
+        for term in set(names) & set(self.stand_ins):  # the user's: exact, or in the plural
+            whole = "(?<![A-Za-z]){}(?:e?s)?(?![a-z])" if into == "en" else "{}"
+            if len(re.findall(whole.format(re.escape(term)), translation)) < names.count(term):
+                return True
         numbers = digits_in(self.text) - {0, 1} - digits_in(translation)
         if numbers and numbers - numbers_in(translation, into):
             return True
@@ -66,12 +71,6 @@ class Segment(NamedTuple):
         if made_up:
             made_up -= numbers_in(self.text, "en") | numbers_in(self.text, "zh")
         return count_lost(translation, self.fillers) + len(made_up)
-
-    def count_dropped(self, translation: str) -> int:
-        """The stand-ins that it lacks. An English one may have changed its ending."""
-        words = (max(stand_in.lower().split(), key=len) for stand_in in self.stand_ins)
-        stems = (word[: max(3, len(word) - 2)] if word.isascii() else word for word in words)
-        return sum(stem not in translation.lower() for stem in stems)
 
     def has_words(self, language: str) -> bool:
         return not self.is_verbatim and bool(self.stand_ins or SCRIPTS[language].search(self.text))
@@ -180,12 +179,17 @@ class Segmenter:
             hidden = [span if span.kind == "word" else span._replace(shown="") for span in spans]
             if hidden != spans:
                 guarded = self.end(self.segment(text, hidden, each), is_last, is_label)
-                segment = segment._replace(guarded=guarded)
+                is_one_term = segment.stand_ins and not guarded.has_words(self.direction.source)
+                segment = guarded if is_one_term else segment._replace(guarded=guarded)
             yield segment
 
     def spans(self, sentence: str, atoms: dict[int, str]) -> list[Span]:
         language, spans = self.direction.source, list[Span]()
-        terms = self.glossary.spans(sentence, language)
+        terms = without_overlaps(self.glossary.spans(sentence, language))
+        # A network that has learned stand-ins builds a better sentence around a term that it sees.
+        if "dictionary" in self.taught and len(terms) <= len(MARKERS["name"]):
+            is_word = WORDS[self.direction.target].fullmatch
+            terms = [t._replace(shown=t.filler) if is_word(t.filler) else t for t in terms]
         words = self.choices.stand_ins(sentence, language) if self.choices else []
         found = without_overlaps([*terms, *find_spans(sentence, language, self.truecaser, words)])
         # Neighbours become one: a full name, or a list that is longer than the markers.
@@ -221,7 +225,7 @@ class Segmenter:
         for mask, span in zip(re.finditer(MASK, masked), spans, strict=True):
             if span.shown:
                 pieces[mask.start()] = span.shown
-                if span.kind == "word" and (before := mask.start()):
+                if span.is_stand_in() and (before := mask.start()):
                     pieces[before] = swap("", span.shown, self.direction.source)
                     pieces[before - 1] = pieces[before - 1].rstrip()
                 continue
@@ -238,7 +242,7 @@ class Segmenter:
             s._replace(start=places[s.start], end=places[min(s.end, len(masked))]) for s in styles
         ]
         styles.sort(key=lambda style: (style.start, -style.end))
-        stand_ins = tuple(span.shown for span in spans if span.kind == "word")
+        stand_ins = tuple(span.shown for span in spans if span.is_stand_in())
         return Segment(text, tuple(fillers), tuple(styles), stand_ins=stand_ins)
 
     def end(self, segment: Segment, is_last: bool, is_label: bool) -> Segment:
