@@ -1,54 +1,58 @@
-"""Fine-tune the shipped model on a few hundred pairs of another domain: Django's interface text."""
+"""Fine-tune the shipped model on two programs' interface text, and see what it forgets."""
 
+import gettext
 import json
 import random
 import re
 import shutil
+from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
 
 from harness import enzh, parser, print_table
 
-STRING = r'((?:"[^\n]*"\n)+)'  # in a gettext catalogue, perhaps over several lines
+# The package, and how many of its pairs to train on.
+DOMAINS = {"Django": ("django", 250), "JupyterLab": ("jupyterlab-language-pack-zh-CN", 2400)}
 
 
-def django_pairs() -> list[str]:
-    """Messages of several words with no placeholder or markup, as lines of a corpus."""
-    pairs = {}
-    for file in sorted(metadata.files("django") or []):
-        if "zh_Hans" in file.parts and file.suffix == ".po":
-            for message in re.findall(f"^msgid {STRING}msgstr {STRING}", file.read_text(), re.M):
-                en, zh = (text[1:-2].replace('"\n"', "") for text in message)
-                if " " in en and zh and not re.search(r"[%{<\\]", en + zh):
-                    pairs[en.lower()] = f"{en}\t{zh}\n"
-    return list(pairs.values())
+def messages(package: str) -> Iterator[tuple[str, str]]:
+    """The translated messages of its gettext catalogues that have no placeholder or markup."""
+    for file in sorted(metadata.files(package) or []):
+        if {"zh_Hans", "zh_CN"} & set(file.parts) and file.suffix == ".mo":
+            with Path(str(file.locate())).open("rb") as opened:
+                catalogue = vars(gettext.GNUTranslations(opened))["_catalog"]
+            for key, zh in catalogue.items():
+                en = key.split("\x04")[-1] if isinstance(key, str) else ""  # after its context
+                if en and not zh.isascii() and not re.search(r"[%{<\\\n]", en + zh):
+                    yield en, zh
+
+
+def fine_tune(name: str, work: Path, everyday: Path, flags: list[str]) -> list[object]:
+    package, size = DOMAINS[name]
+    shutil.rmtree(work, ignore_errors=True)
+    (work / "corpus").mkdir(parents=True)
+    lines = list({en.lower(): f"{en}\t{zh}\n" for en, zh in messages(package)}.values())
+    random.Random(0).shuffle(lines)
+    parts = {"valid": lines[:100], "test": lines[100:250], "train": lines[250:][:size]}
+    for split, part in parts.items():
+        (work / "corpus" / f"{split}.tsv").write_text("".join(part), "utf-8")
+    print(enzh("preprocess.py", "--corpus", work / "corpus", "--data", work / "data"))
+    training = ["--init_from", "pretrained", "--data", work / "data", "--minutes", 2, *flags]
+    enzh("translate.py", "--do_train", *training, "--run", work / "run")
+
+    row: list[object] = [" ".join([name, *flags])]
+    for file in (work / "data" / "test.txt", everyday):
+        testing = ["--model", work / "run", "--baseline", "pretrained", "--test_file", file]
+        results = json.loads(enzh("translate.py", "--do_test", *testing, "--json")).values()
+        row += [f"{each['baseline']['bleu']:.1f} → {each['bleu']:.1f}" for each in results]
+    return row
 
 
 def main() -> None:
-    flags = parser(__doc__).parse_args()
-    work: Path = flags.work / "fine-tune"
-    shutil.rmtree(work, ignore_errors=True)
-    (work / "corpus").mkdir(parents=True)
-    lines = django_pairs()
-    random.Random(0).shuffle(lines)
-    for split, part in {"train": lines[:250], "valid": lines[250:300], "test": lines[300:]}.items():
-        (work / "corpus" / f"{split}.tsv").write_text("".join(part), "utf-8")
-    print(enzh("preprocess.py", "--corpus", work / "corpus", "--data", work / "data"))
-    training = ["--init_from", "pretrained", "--data", work / "data", "--minutes", 2]
-    enzh("translate.py", "--do_train", *training, "--run", work / "run")
-
-    rows = []
-    tests = {
-        "Django": work / "data" / "test.txt",
-        "`cmn` valid": flags.splits / "cmn" / "valid.tsv",
-    }
-    for name, file in tests.items():
-        testing = ["--model", work / "run", "--baseline", "pretrained", "--test_file", file]
-        results = json.loads(enzh("translate.py", "--do_test", *testing, "--json"))
-        for direction, result in results.items():
-            scores = [result["baseline"]["bleu"], result["bleu"]]
-            rows.append([name, direction, *(f"{bleu:.1f}" for bleu in scores), result["p_value"]])
-    print_table(["", "direction", "before", "after", "p"], rows)
+    given, flags = parser(f"{__doc__} Other flags go to --do_train.").parse_known_args()
+    everyday = given.splits / "cmn" / "valid.tsv"
+    rows = [fine_tune(name, given.work / f"fine-tune-{name}", everyday, flags) for name in DOMAINS]
+    print_table(["", "its test, en-zh", "zh-en", "`cmn` valid, en-zh", "zh-en"], rows)
 
 
 if __name__ == "__main__":

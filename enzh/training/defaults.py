@@ -103,4 +103,5 @@ def choose_settings(
         # Keep the unused tokens as they are. Decay would shrink them; and the softmax pushes each
         # down a little, of which Adam would make full steps.
         rule |= {"weight_decay": 0.0, "adam_epsilon": 1e-3, "sampled_softmax": 0}
+        rule |= {"rehearsal": 4.0, "dropout": min(0.1, rule["dropout"])}
     return DEFAULTS | rule | given

@@ -11,8 +11,8 @@ import torch
 import torch.distributed as dist
 from torch import Tensor
 
-from enzh.training.loop import Trainer
 from enzh.training.loss import Sample
+from enzh.training.rehearsal import RehearsingTrainer
 
 T = TypeVar("T")
 
@@ -49,7 +49,7 @@ def process_group(device: torch.device) -> Iterator[None]:
             dist.destroy_process_group()
 
 
-class DistributedTrainer(Trainer):
+class DistributedTrainer(RehearsingTrainer):
     """From equal weights, each process takes a share of a batch, and they sum the gradients."""
 
     def backward(

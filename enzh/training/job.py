@@ -17,6 +17,7 @@ from enzh.text.languages import directions_of
 from enzh.text.opus_pieces import OpusPieces
 from enzh.text.truecase import Truecaser
 from enzh.text.vocabulary import TOKENIZERS
+from enzh.training import rehearsal
 from enzh.training.defaults import choose_settings, expected_speed
 from enzh.training.distributed import world_size
 from enzh.training.material import material_of
@@ -69,6 +70,8 @@ def new_job(
     examples, lessons, truecaser, choices = material_of(data, vocabulary, DEFAULTS | given, known)
     speed = expected_speed(device, dtype) * world_size()
     size, is_cpu = (examples.count_tokens(), len(examples)), device.type == "cpu"
+    if parent and len(parent.directions) < 2:  # it cannot make up pairs to rehearse
+        given = {"rehearsal": 0.0} | given
     settings = choose_settings(given, *size, speed, bool(parent), is_cpu)
     config = checked_config(settings, len(vocabulary))
     ignored = ignored_fields(config) | (
@@ -83,6 +86,10 @@ def new_job(
     run = describe_run(settings, ignored, data, origin, device, dtype)
     decodings = dict.fromkeys(directions_of(settings["direction"]), Decoding())
     checkpoint = Checkpoint(network, vocabulary, decodings, truecaser, lessons, run, {}, choices)
+    if settings["rehearsal"]:
+        passed = settings["epochs"] * size[0] / settings["batch_tokens"]
+        steps = settings["steps"] or passed or 100 * settings["minutes"]
+        checkpoint.training["rehearsal"] = rehearsal.prepare(parent, steps, device)
     return Job(checkpoint, data, examples, ignored)
 
 

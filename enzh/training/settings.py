@@ -37,6 +37,7 @@ class Settings:
     decay_rate: Annotated[float, "the exponential schedule's factor per epoch", 0, 1] = 1.0
     label_smoothing: Annotated[float, "with 0, the loss is plain NLL", 0, 0.9] = 0.1
     sampled_softmax: Annotated[int, "if not 0, score the labels and N other tokens", 0, 10**6] = 0
+    rehearsal: Annotated[float, "how firmly to keep what --init_from's model knows", 0, 100] = 0.0
 
     @classmethod
     def of(cls, values: dict[str, Any]) -> Self:

@@ -16,7 +16,8 @@ from enzh.training.budget import Budget, Position
 from enzh.training.distributed import DistributedTrainer, broadcast, rank, world_size
 from enzh.training.job import Job
 from enzh.training.log import Log
-from enzh.training.loop import Trainer, Update
+from enzh.training.loop import Update
+from enzh.training.rehearsal import RehearsingTrainer
 from enzh.training.settings import Settings
 from enzh.training.validation import fit_decoding, valid_sample, validation_count
 
@@ -28,8 +29,10 @@ class Supervisor:
         self.job, self.checkpoint, self.run = job, job.checkpoint, run
         self.settings = settings = Settings.of(self.checkpoint.run.settings)
         self.valid = valid_sample(job.data.pairs("valid"), settings.minutes)
-        kind = DistributedTrainer if world_size() > 1 else Trainer
+        kind = DistributedTrainer if world_size() > 1 else RehearsingTrainer
         self.trainer = kind(self.checkpoint.network.to(device), job.examples, settings, dtype)
+        if settings.rehearsal:
+            self.trainer.rehearse(self.checkpoint)
         for i, state in enumerate(self.checkpoint.training.get("optimizers", [])):
             self.trainer.optimizers[i].load_state_dict(state)
         self.position = Position(**self.checkpoint.training.get("position", {}))
@@ -118,7 +121,8 @@ class Supervisor:
     def save(self, name: str) -> bool:
         self.check_weights()
         optimizers = [optimizer.state_dict() for optimizer in self.trainer.optimizers]
-        state = {"position": asdict(self.position), "optimizers": optimizers}
+        state = self.checkpoint.training | {"optimizers": optimizers}
+        state["position"] = asdict(self.position)
         saved = replace(self.checkpoint, training=state if name == "last.pt" else {})
         try:
             saved.save(self.run.path / name)
