@@ -1,7 +1,7 @@
-"""The recipe of a model to ship: prepare the text, grow an earlier model, train it, and ship it.
+"""The shipped model's recipe: prepare the text, grow an earlier model, train it, and ship it.
 
-A second call goes on where the first stopped. docs/model-card.md describes CORPORA, whose corpus/
-also holds the files of WEIGHTS. Credit them in enzh/pretrained/NOTICE before shipping the result.
+A second call goes on where the first stopped. docs/model-card.md describes CORPORA and PARENT.
+Keep the result only if score_pretrained.py finds no valid set over a point worse than before.
 """
 
 import argparse
@@ -39,15 +39,15 @@ WEIGHTS = {
     "words/ecdict": 0.3, "words/cldr": 1, "words/wikititles": 0.3,
 }  # fmt: skip
 NOISY = {"general/msctd": 0.15}  # the share of its pairs to drop
-EVERYDAY = ["cmn", "extra/tatoeba"]
+KINDS = {"cmn": 0, "extra/tatoeba": 0, "iwslt14/train": 1, "extra/ted": 1}  # the others are 2
 VOCABULARY = 14_000
 RECIPE = "--dictionary --batch_tokens 3000 --accumulate 2 --dropout 0.05 --weight_decay 0.1"
 
 
 class Part(NamedTuple):
-    """One falling rate serves all parts: one is stopped early, and the next takes it over."""
+    """A part that is stopped early hands its falling rate on to the next, with another mix."""
 
-    weights: tuple[float, float]  # of the everyday pairs, which it would forget, and of the rest
+    weights: tuple[float, float, float]  # times WEIGHTS: for everyday text, talks and the rest
     steps: int
     stop: int
     rate: float  # as a share of the first part's
@@ -55,9 +55,11 @@ class Part(NamedTuple):
 
 
 PARTS = [
-    Part((1, 1), 4000, 1740, 1, 50),
-    Part((1.2, 0.2), 2400, 1460, 0.53, 5),
-    Part((0.7, 0.04), 900, 900, 0.21, 5),
+    Part((1, 1, 1), 4000, 1740, 1, 50),
+    Part((1.2, 0.2, 0.2), 2400, 1460, 0.53, 5),
+    Part((0.7, 0.04, 0.04), 900, 900, 0.21, 5),
+    Part((1.4, 2, 0.62), 8400, 6000, 0.7, 50),
+    Part((1.1, 0.8, 0.14), 2400, 2400, 0.2, 5),
 ]
 
 
@@ -83,32 +85,40 @@ class Recipe:
         self.held_out = [*self.valid, *self.bench.glob("*/test.tsv"), *self.bench.glob("*.tsv")]
         self.held_out += [self.corpus / f"iwslt14/{split}.en" for split in ("valid", "test")]
         self.held_out += [self.corpus / "iwslt17"]
-        self.data, self.runs = work / "data", [work / f"run-{i}" for i in range(len(PARTS))]
+        self.filtered = self.files | {name: work / f"{Path(name).name}.tsv" for name in NOISY}
+        self.whole, self.grown = work / "whole", work / "grown.pt"
+        self.runs = [work / f"run-{part}" for part in range(len(PARTS))]
         work.mkdir(parents=True, exist_ok=True)
 
     def prepare(self, parent: Path) -> None:
-        files, judge = self.files.copy(), enzh.Translator.load(parent)
+        if self.grown.exists():
+            return
+        judge = enzh.Translator.load(parent)
         for name, share in NOISY.items():
-            kept = without_worst(list(filter(all, pairs_in(files[name]))), share, judge)
-            files[name] = write_pairs(self.work / f"{Path(name).name}.tsv", kept)
-        # Training only watches these few; `ship` takes more.
-        valid = write_pairs(self.work / "valid.tsv", pairs_in(*self.valid)[::10])
+            kept = without_worst(list(filter(all, pairs_in(self.files[name]))), share, judge)
+            write_pairs(self.filtered[name], kept)
         enzh.prepare(
-            list(files.values()), self.data, valid=valid, test=self.bench / "flores.tsv",
-            exclude=self.held_out, weight={files[name]: WEIGHTS[name] for name in WEIGHTS},
-            vocab_size=VOCABULARY,
+            list(self.filtered.values()), self.whole, valid=self.valid,
+            test=self.bench / "flores.tsv", exclude=self.held_out,
         )  # fmt: skip
-        vocabulary = Subwords(Data.open(self.data).vocabulary().content)
-        grow(Checkpoint.load(parent), vocabulary).save(self.work / "grown.pt")
+        grow(Checkpoint.load(parent), Subwords.build(self.mix(0), VOCABULARY)).save(self.grown)
+
+    def mix(self, part: int) -> list[Pair]:
+        weights: dict[Pair, float] = {}
+        for name, file in reversed(self.filtered.items()):  # a pair's first source counts
+            weight = WEIGHTS[name] * PARTS[part].weights[KINDS.get(name, 2)]
+            weights |= dict.fromkeys(pairs_in(file), weight)
+        pairs = Data.open(self.whole).pairs("train")
+        return weighted(((pair, weights.get(pair, 0)) for pair in pairs), seed=part)
+
+    def write(self, folder: Path, pairs: list[Pair], valid: list[Pair]) -> None:
+        splits = {"train": pairs, "valid": valid, "test": []}
+        write_data(folder, splits, Checkpoint.load(self.grown).vocabulary, [self.whole])
 
     def data_of(self, part: int) -> Path:
-        folder, data = self.work / f"data-{part}", Data.open(self.data)
-        if not folder.exists():
-            everyday = set(pairs_in(*(self.files[name] for name in EVERYDAY)))
-            splits = {split: data.pairs(split) for split in ("train", "valid", "test")}
-            weights = ((p, PARTS[part].weights[p not in everyday]) for p in splits["train"])
-            splits["train"] = weighted(weights, seed=0)
-            write_data(folder, splits, data.vocabulary(), [self.data])
+        folder = self.work / f"data-{part}"
+        if not folder.exists():  # training only watches a few valid pairs; `ship` takes more
+            self.write(folder, self.mix(part), pairs_in(*self.valid)[::10])
         return folder
 
     def train(self, part: int, deadline: float) -> bool:
@@ -119,7 +129,7 @@ class Recipe:
             log = (run / "train.log").read_text("utf-8") if (run / "last.pt").exists() else ""
             return max(map(int, re.findall(r"(?m)^step (\d+)", log)), default=0) >= stop
 
-        start = self.runs[part - 1] / "last.pt" if part else self.work / "grown.pt"
+        start = self.runs[part - 1] / "last.pt" if part else self.grown
         flags: list[object] = ["--resume"] if (run / "last.pt").exists() else ["--init_from", start]
         flags += ["--do_train", "--data", self.data_of(part), "--run", run, *RECIPE.split()]
         flags += ["--learning_rate", 0.003 * rate, "--muon_learning_rate", 0.007 * rate]
@@ -133,11 +143,7 @@ class Recipe:
 
     def choices(self) -> Choices:
         """The run has only a sample of some sources, and the senses gain from every pair."""
-        whole = self.work / "whole"
-        if not whole.exists():
-            held_out = {"valid": self.valid, "test": self.bench / "flores.tsv"}
-            enzh.prepare(list(self.files.values()), whole, exclude=self.held_out, **held_out)  # type: ignore[arg-type]
-        return Choices.of(Evidence(Data.open(whole).pairs("train"), list(Direction)))
+        return Choices.of(Evidence(Data.open(self.whole).pairs("train"), list(Direction)))
 
     def ship(self) -> None:
         model = Checkpoint.load(self.runs[-1] / "last.pt")
@@ -151,19 +157,21 @@ class Recipe:
         model.save(PRETRAINED)
 
 
-def main() -> None:
-    flags = argparse.ArgumentParser(description=__doc__)
+def parser(description: str) -> argparse.ArgumentParser:
+    flags = argparse.ArgumentParser(description=description)
     flags.add_argument("corpora", type=Path, metavar="CORPORA", help="holds corpus/ and bench/")
     flags.add_argument("parent", type=Path, metavar="PARENT", help="the checkpoint to grow")
-    flags.add_argument(
-        "--minutes", type=float, default=1e9, help="stop after so many, to go on later"
-    )
     flags.add_argument("--work", type=Path, default=ROOT / "runs" / "bench" / "pretrained")
+    return flags
+
+
+def main() -> None:
+    flags = parser(__doc__)
+    flags.add_argument("--minutes", type=float, default=1e9, help="then stop, to go on later")
     given = flags.parse_args()
     recipe = Recipe(given.corpora, given.work)
     deadline = time.time() + 60 * given.minutes
-    if not (recipe.work / "grown.pt").exists():
-        recipe.prepare(given.parent)
+    recipe.prepare(given.parent)
     if all(recipe.train(part, deadline) for part in range(len(PARTS))):
         recipe.ship()
 
