@@ -118,6 +118,27 @@ def test_a_translation_ends_as_its_source(source, written, ended):
     assert Segment(source).punctuate(written, "zh") == ended
 
 
+@pytest.mark.parametrize(
+    ("written", "second"),
+    [
+        ("Call us", "call us"), ("I am", "I am"), ("Tom paid", "Tom paid"), ("US call", "US call"),
+        ("Baker Street", "Baker Street"), ("The US", "the US"), ("Well I am", "well I am"),
+        ("Xiomara is", "Xiomara is"), ("A.M. is", "A.M. is"), ("It's a", "it's a"),
+    ],
+)  # fmt: skip
+def test_only_a_sentences_first_clause_keeps_a_common_words_capital(written, second):
+    segments = cut("我们都来了，他们也来了。你们都来了。", "zh", size=7)
+    texts = [segment.punctuate(written, "en") for segment in segments]
+    assert texts == [f"{written},", f"{second}.", f"{written}."]
+
+
+def test_a_cut_keeps_its_pause_and_its_quote():
+    assert [s.text for s in cut("我想了很久 还是留下了", "zh", size=7)][0] == "我想了很久，"
+    first, second = cut("“我想了很久，”他对我们说。", "zh", size=9)
+    assert first.text.endswith("”") and second.text == "他对我们说。"
+    assert not cut("他对我们说：“我想了很久。”", "zh", size=9)[1].continues
+
+
 @pytest.mark.parametrize("seed", range(30))
 def test_hiding_and_cutting_lose_no_text(seed):
     rng = random.Random(seed)
@@ -127,7 +148,8 @@ def test_hiding_and_cutting_lose_no_text(seed):
         segments = cut(text, language, size=rng.choice([5, 30, 1000]))
         whole = "".join(segment.copy(traditional=False) for segment in segments)
         assert (
-            re.sub("[ .,?。？、()（）]", "", whole).lower() == re.sub("[ .,?()]", "", text).lower()
+            re.sub("[ .,?。？、，()（）]", "", whole).lower()
+            == re.sub("[ .,?()]", "", text).lower()
         )
 
 

@@ -9,7 +9,7 @@ from itertools import accumulate, count
 from typing import NamedTuple
 
 from enzh.text.glossary import Glossary
-from enzh.text.languages import HAN_RUN, Direction
+from enzh.text.languages import HAN, HAN_RUN, Direction
 from enzh.text.markup import FIRST_TAG, TAGS, Passage, Style, parse_line
 from enzh.text.normalize import to_traditional
 from enzh.text.placeholders import MARKERS, Filler, Span, count_lost, fill, without_overlaps
@@ -46,6 +46,7 @@ class Segment(NamedTuple):
     styles: tuple[Style, ...] = ()  # the outer first
     unwanted_stops: str = ""  # since the source had no final mark
     is_verbatim: bool = False
+    continues: Truecaser | None = None  # for a clause after its sentence's first
     stand_ins: tuple[str, ...] = ()
     guarded: "Segment | None" = None  # the same with all that was shown hidden, for a second try
 
@@ -79,6 +80,8 @@ class Segment(NamedTuple):
         if any(QUOTES.fullmatch(style.opening + style.closing) for style in self.styles):
             translation = translation if QUOTES.search(self.text) else QUOTES.sub("", translation)
         translation = end_like(self.text, balance(self.text, translation, into), into)
+        if self.continues:  # a network takes each clause for a new sentence
+            translation = self.continues.uncapitalize(translation)
         return translation.rstrip(self.unwanted_stops)
 
     def copy(self, traditional: bool) -> str:
@@ -174,14 +177,20 @@ class Segmenter:
             for i in {first, last}:
                 sides = opening * (i == first), closing * (i == last)
                 styles[i].append(Style(max(0, start - starts[i]), end - starts[i], *sides))
+        is_first = True
         for (text, spans, is_last), each in zip(clauses, styles, strict=True):
+            continues = None if is_first or QUOTES.match(text) else self.truecaser
+            if self.direction.source == "zh" and not is_last:  # subtitles pause with a space
+                text = re.sub(f"(?<=[{HAN}]) $", "，", text)
             segment = self.end(self.segment(text, spans, each), is_last, is_label)
             hidden = [span if span.kind == "word" else span._replace(shown="") for span in spans]
             if hidden != spans:
                 guarded = self.end(self.segment(text, hidden, each), is_last, is_label)
+                guarded = guarded._replace(continues=continues)
                 is_one_term = segment.stand_ins and not guarded.has_words(self.direction.source)
                 segment = guarded if is_one_term else segment._replace(guarded=guarded)
-            yield segment
+            yield segment._replace(continues=continues)
+            is_first = is_last
 
     def spans(self, sentence: str, atoms: dict[int, str]) -> list[Span]:
         language, spans = self.direction.source, list[Span]()

@@ -19,7 +19,7 @@ SENTENCE_END = re.compile(
     rf"|(?<!{EMOJI})(?={EMOJI}++(?! ?[a-z]))|(?<={EMOJI})(?!{EMOJI}| ?[a-z]) ?"
 )
 # Where to cut a sentence that is too long, best first: at a clause, at a word, or anywhere.
-PAUSES = [re.compile(pattern) for pattern in (r"[;:.!?] |[；：]| -- ", r", |[，、]", " ", ".")]
+PAUSES = list(map(re.compile, (r"[;:.!?] |[；：]| -- ", r',"? |[，、][”」]?', " ", ".")))
 NEEDS_NO_SPACE = re.compile(f"[{WIDE}\n]")
 
 

@@ -7,6 +7,8 @@ from typing import Self
 
 WORD = re.compile(r"[^\W\d_]+")
 INNER_WORD = re.compile(rf"(?<=[\w,;][ '-]){WORD.pattern}")  # a first word's capital says nothing
+FIRST_WORD = re.compile(r"([A-Z][a-z]*)\b(?!\.\w)( (?!I\b)[A-Z])?")
+NEVER_NAMES = re.compile("(?:An?|And|As|At|Because|But|For|If|In|It|On|Or|So|Th(?:e|at|en)|When)")
 NAME_COUNT = 5  # a network that has met a name less often cannot spell it
 
 
@@ -32,6 +34,15 @@ class Truecaser:
 
     def knows(self, word: str) -> bool:
         return word.lower() in self.usual
+
+    def uncapitalize(self, clause: str) -> str:
+        """For a clause that goes on a sentence. "I", "Tom" and "New York" keep their capitals."""
+        if not (match := FIRST_WORD.match(clause)):
+            return clause
+        word, next_capital = match.groups()
+        is_common = word != "I" and self.usual.get(word.lower(), word).islower()
+        loses_it = NEVER_NAMES.fullmatch(word) or (is_common and not next_capital)
+        return clause[0].lower() + clause[1:] if loses_it else clause
 
     def truecase(self, sentence: str) -> str:
         """Write a sentence as the training text would: "i AM busy" becomes "I am busy"."""
