@@ -22,7 +22,7 @@ from enzh.runs import PRETRAINED, TOY_NOTICE, check_direction, load_models, shar
 from enzh.text.languages import Direction
 
 OVERLAP_NOTICE = (
-    "The pretrained model has learned from Tatoeba, cmn.txt and TED talks: "
+    "The pretrained model has learned from Tatoeba, cmn.txt, TED talks, WMT's test sets and more: "
     "a test set drawn from those will flatter it."
 )
 

@@ -47,6 +47,8 @@ class LiteralSegmenter(Segmenter):
 
     def segment(self, masked: str, spans: list[Span], styles: list[Style]) -> Segment:
         room = MAX_SHOWN // max(1, len(spans))
-        shown = [s._replace(shown=s.filler if len(s.filler) <= room else " ") for s in spans]
+        shown = [
+            s._replace(kind="code", shown=s.filler if len(s.filler) <= room else " ") for s in spans
+        ]
         fillers = tuple(Filler(span.filler, span.filler) for span in spans)
         return LiteralSegment(*super().segment(masked, shown, styles)._replace(fillers=fillers))
