@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from harness import print_table
-from train_pretrained import PARTS, Recipe, pairs_in, parser, write_pairs
+from train_pretrained import Recipe, pairs_in, parser, write_pairs
 
 import enzh
 from enzh.checkpoint import Checkpoint
@@ -34,7 +34,7 @@ def trial(recipe: Recipe, parent: Path, name: str, minutes: float) -> list[str]:
     folder.mkdir(parents=True, exist_ok=True)
     is_grown, shape = TRIALS[name]
     # Without valid pairs, all of the time goes to training.
-    recipe.write(folder / "data", recipe.mix(len(PARTS) - 2)[:: max(1, int(60 / minutes))], [])
+    recipe.write(folder / "data", recipe.mix(3)[:: max(1, int(60 / minutes))], [])
     start: dict[str, Any] = SHAPE | (shape or {}) | {"arch": "transformer"}
     if is_grown:
         model = Checkpoint.load(parent)
