@@ -56,8 +56,9 @@ class RehearsingTrainer(Trainer):
         self.rehearsed = Examples.of(pairs, checkpoint.vocabulary, checkpoint.directions)
 
     def loss(self, indices: np.ndarray, sample: Sample | None) -> Tensor:
-        loss, tokens = super().loss(indices, sample), self.examples.count_tokens(indices)
+        loss = super().loss(indices, sample)
         if self.settings.rehearsal:
+            tokens = self.examples.count_tokens(indices)
             loss = loss + self.settings.rehearsal * tokens * self.divergence(tokens)
         return loss
 
