@@ -21,14 +21,16 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 PAD = 0  # the token that fills up a batch
 MAX_POSITIONS = 2048
+POSITIONS = ("sinusoids", "distance")
 
 
 @dataclass(frozen=True)
 class Config:
     """Each field is also a flag. Its help, and then its range or its choices, may follow its type.
 
-    The first six suit a short run. Training enlarges them for a longer one (see
-    enzh/training/defaults.py), except those that you change here or give as flags.
+    The first six suit a short run, and training enlarges them for a longer one. It also gives a
+    short run's Transformer `positions="distance"`, `project_target` and `identity_start`. See
+    enzh/training/defaults.py; what you change here, or give as a flag, stays.
     """
 
     vocab_size: int
@@ -41,7 +43,10 @@ class Config:
     heads: Annotated[int, "the Transformer's attention heads", 1, 64] = 4
     norm: Annotated[str, "where the Transformer normalises", ("pre", "post")] = "pre"
     activation: Annotated[str, "in the Transformer's feed-forward", ("relu", "swish")] = "relu"
+    positions: Annotated[str, "how the Transformer tells the order", POSITIONS] = "sinusoids"
     sinusoids: Annotated[str, "their order in the channels", ("alternate", "halves")] = "alternate"
+    project_target: Annotated[bool, "a matrix after the Transformer's target embedding"] = False
+    identity_start: Annotated[bool, "source attention starts by copying what it sees"] = False
     bias: Annotated[bool, "in the output layer and the Transformer's projections"] = False
     attention: Annotated[str, "how the GRU looks at the source", ATTENTIONS] = "bilinear"
     embeddings: Annotated[str, "one table, or three", ("tied", "untied")] = "tied"
@@ -115,12 +120,12 @@ class Network(nn.Module, ABC):
         """Read one token (N,) and return the logits (N, V) of the next."""
         return self.output(self.decode(tokens[:, None], state)[:, 0])
 
-    def align(self, source: Tensor, target: Tensor, first_layer: int = 0) -> Tensor:
+    def align(self, source: Tensor, target: Tensor, layers: slice = slice(None)) -> Tensor:
         """Return the attention (B, T, S) on the source, as a mean over heads and layers."""
         state = self.encode(source)
         state.alignments = []
         self.decode(target, state)
-        return torch.stack(state.alignments[first_layer:]).float().mean(0)
+        return torch.stack(state.alignments[layers]).float().mean(0)
 
     def forward(
         self,
@@ -249,23 +254,41 @@ def sinusoids(length: int, width: int, order: str = "alternate") -> Tensor:
     return torch.stack([angles.sin(), angles.cos()], dim=1 if order == "halves" else 2).flatten(1)
 
 
-def weigh(queries: Tensor, keys: Tensor, hidden: Tensor | None) -> Tensor:
-    """Scaled dot-product attention over (B, H, length, C / H). `hidden` keys get no weight."""
+def distance_bias(offsets: Tensor, heads: int, is_encoder: bool) -> Tensor:
+    """Return what each head (H, ...) adds to a key's score, for keys at these offsets from a query.
+
+    Far keys get less weight, at a rate of each head's own (Press et al., 2022). An encoder's heads
+    come in pairs, of which one prefers the next token and the other the previous one.
+    """
+    head = torch.arange(heads, device=offsets.device).view(-1, *[1] * offsets.dim())
+    if not is_encoder:
+        return -(0.5**head) * offsets.abs()
+    preferred = 1 - 2 * (head % 2)
+    return -(0.25 ** (head // 2)) * (offsets - preferred).abs()
+
+
+def weigh(queries: Tensor, keys: Tensor, mask: Tensor | None) -> Tensor:
+    """Scaled dot-product attention over (B, H, length, C / H). The mask is added to the scores."""
     scores = queries @ keys.mT / math.sqrt(keys.size(-1))  # (B, H, queries, keys)
-    if hidden is not None:
-        scores = scores.masked_fill(hidden, -math.inf)
+    if mask is not None:
+        scores = scores + mask.to(scores.dtype)
     return scores.softmax(-1)
 
 
-def attend(queries: Tensor, keys: Tensor, values: Tensor, hidden: Tensor | None) -> Tensor:
+def as_mask(is_hidden: Tensor) -> Tensor:
+    """Return -inf where a key is to get no weight, and 0 elsewhere."""
+    return torch.where(is_hidden, -math.inf, 0.0)
+
+
+def attend(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None) -> Tensor:
     if queries.is_cuda:  # the fused kernel; on a CPU plain products are faster
-        visible = None if hidden is None else ~hidden
+        mask = None if mask is None else mask.to(queries.dtype)
         # Not cuDNN's, which would stop to make a plan for each new shape.
         with sdpa_kernel(
             [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
         ):
-            return F.scaled_dot_product_attention(queries, keys, values, visible)
-    return weigh(queries, keys, hidden) @ values
+            return F.scaled_dot_product_attention(queries, keys, values, mask)
+    return weigh(queries, keys, mask) @ values
 
 
 class MultiHeadAttention(nn.Module):
@@ -277,19 +300,25 @@ class MultiHeadAttention(nn.Module):
         self.out = nn.Linear(config.width, config.width, bias=config.bias)
         nn.init.zeros_(self.out.weight)  # each block starts as the identity, in either norm
 
-    def remember(self, x: Tensor) -> Tensor:
+    def start_as_identity(self) -> None:
+        """Pass on what is attended to, so that a source word can at once favour its translation."""
+        _, value_weight = self.key_value.weight.data.chunk(2)
+        nn.init.eye_(value_weight)
+        nn.init.eye_(self.out.weight)
+
+    def project_keys_values(self, x: Tensor) -> Tensor:
         """Project x (B, S, C) to its keys and values, (B, 2, H, S, C / H)."""
         return self.key_value(x).unflatten(-1, (2, self.heads, -1)).permute(0, 2, 3, 1, 4)
 
     def forward(
-        self, x: Tensor, memory: Tensor, hidden: Tensor | None, record: list[Tensor] | None = None
+        self, x: Tensor, memory: Tensor, mask: Tensor | None, record: list[Tensor] | None = None
     ) -> Tensor:
         keys, values = memory.unbind(1)
         # Hypotheses that share a source become further queries of it: (B, H, K * T, C / H).
         queries = self.query(x).view(len(keys), -1, self.heads, keys.size(-1)).transpose(1, 2)
         if record is not None:
-            record.append(weigh(queries, keys, hidden).mean(1))
-        return self.out(attend(queries, keys, values, hidden).transpose(1, 2).reshape(x.shape))
+            record.append(weigh(queries, keys, mask).mean(1))
+        return self.out(attend(queries, keys, values, mask).transpose(1, 2).reshape(x.shape))
 
 
 class FeedForward(nn.Module):
@@ -325,8 +354,11 @@ class EncoderLayer(nn.Module):
         self.attention, self.feed_forward = MultiHeadAttention(config), FeedForward(config)
         self.residuals = nn.ModuleList(Residual(config) for _ in range(2))
 
-    def forward(self, x: Tensor, padding: Tensor) -> Tensor:
-        x = self.residuals[0](x, lambda x: self.attention(x, self.attention.remember(x), padding))
+    def forward(self, x: Tensor, mask: Tensor) -> Tensor:
+        def attend_to_source(x: Tensor) -> Tensor:
+            return self.attention(x, self.attention.project_keys_values(x), mask)
+
+        x = self.residuals[0](x, attend_to_source)
         return self.residuals[1](x, self.feed_forward)
 
 
@@ -335,18 +367,20 @@ class DecoderLayer(nn.Module):
         super().__init__()
         self.attention, self.feed_forward = MultiHeadAttention(config), FeedForward(config)
         self.source_attention = MultiHeadAttention(config)
+        if config.identity_start:
+            self.source_attention.start_as_identity()
         self.residuals = nn.ModuleList(Residual(config) for _ in range(3))
 
-    def forward(self, x: Tensor, state: State, depth: int, future: Tensor | None) -> Tensor:
+    def forward(self, x: Tensor, state: State, depth: int, mask: Tensor) -> Tensor:
         def attend_to_target(x: Tensor) -> Tensor:
-            memory = self.attention.remember(x)
+            memory = self.attention.project_keys_values(x)
             if state.position > 0:  # earlier positions' keys and values come from the cache
                 memory = torch.cat([state.target[depth], memory], dim=3)
             state.target[depth : depth + 1] = [memory]
-            return self.attention(x, memory, future)
+            return self.attention(x, memory, mask)
 
         def attend_to_source(x: Tensor) -> Tensor:
-            padding = state.padding[:, None, None]
+            padding = as_mask(state.padding[:, None, None])
             return self.source_attention(x, state.source[depth], padding, state.alignments)
 
         x = self.residuals[0](x, attend_to_target)
@@ -365,28 +399,42 @@ class Transformer(Network):
         self.decoder = nn.ModuleList(DecoderLayer(config) for _ in range(config.decoder_layers))
         final_norm = nn.LayerNorm if config.norm == "pre" else nn.Identity
         self.encoder_norm, self.decoder_norm = final_norm(config.width), final_norm(config.width)
+        # With one table, the token just read would else be the likeliest to be written next.
+        self.target_projection: nn.Module = nn.Identity()
+        if config.project_target:
+            self.target_projection = nn.Linear(config.width, config.width, bias=False)
 
     def place(self, x: Tensor, start: int) -> Tensor:
-        return self.dropout(x + self.positions[start : start + x.size(1)].to(x.dtype))
+        if self.config.positions == "sinusoids":
+            x = x + self.positions[start : start + x.size(1)].to(x.dtype)
+        return self.dropout(x)
 
     def encode(self, source: Tensor, lengths: Tensor | None = None) -> State:
         padding = source == PAD
         x = self.place(self.embed(self.source_embedding, source), 0)  # (B, S, C)
+        mask = as_mask(padding[:, None, None])  # (B, 1, 1, S)
+        if self.config.positions == "distance":
+            index = torch.arange(source.size(1), device=x.device)
+            mask = mask + distance_bias(index - index[:, None], self.config.heads, is_encoder=True)
         for layer in self.encoder:
-            x = layer(x, padding[:, None, None])
+            x = layer(x, mask)
         x = self.encoder_norm(x)
         layers = cast(list[DecoderLayer], self.decoder)
-        memories = [layer.source_attention.remember(x).contiguous() for layer in layers]
+        memories = [layer.source_attention.project_keys_values(x).contiguous() for layer in layers]
         return State(padding, memories, [])
 
     def decode(self, target: Tensor, state: State) -> Tensor:
         start, end = state.position, state.position + target.size(1)
-        x = self.place(self.embed(self.target_embedding, target), start)  # (N, T, C)
-        # Padding comes last, so hiding the future hides it too. One step has no future to hide.
+        x = self.target_projection(self.embed(self.target_embedding, target))
+        x = self.place(x, start)  # (N, T, C)
+        # Padding comes last, so hiding the future hides it too.
         index = torch.arange(end, device=x.device)
-        future = index > index[start:, None] if end - start > 1 else None  # (T, start + T)
+        offsets = index - index[start:, None]  # (T, start + T): of each key from each query
+        mask = as_mask(offsets > 0)
+        if self.config.positions == "distance":
+            mask = mask + distance_bias(offsets, self.config.heads, is_encoder=False)
         for depth, layer in enumerate(self.decoder):
-            x = layer(x, state, depth, future)
+            x = layer(x, state, depth, mask)
         state.position = end
         return self.decoder_norm(x)
 

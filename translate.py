@@ -1,10 +1,12 @@
 """Train a network, test it, or translate with it. Modes combine, and run in that order."""
 
 import argparse
+import io
 import json
 import signal
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -20,16 +22,13 @@ with on_stop(signal.SIG_DFL):  # PyTorch takes seconds to load, and Ctrl-C then 
     from enzh.cli import console
     from enzh.cli.flags import COLUMNS, Parser, between, encoding_name, new_file, option_flag
     from enzh.data.corpus import files_on_disk, read_sources
-    from enzh.data.dataset import MANIFEST, SPLIT_FILES
+    from enzh.data.protection import check_replaceable
     from enzh.data.terms import read_glossary
-    from enzh.decoding.documents import FORMATS
     from enzh.decoding.translator import CHUNK_LINES, MAX_BEAM_SIZE, MAX_LENGTH_PENALTY, Translator
     from enzh.device import choose_device, choose_dtype
-    from enzh.files import guard
+    from enzh.files import guard, reserve
     from enzh.runs import (
-        PRETRAINED,
         check_direction,
-        files_of_model,
         is_hub_name,
         load_models,
         name_of,
@@ -48,7 +47,6 @@ MODE_FLAGS = {
     "do_translate compare": ["plot"],
 }
 MODES = ("do_train", "do_test", "do_translate", "do_score", "export", "compare")
-KEPT_FILES = (MANIFEST, *SPLIT_FILES, "best.pt", "last.pt", "run.json")  # which no output replaces
 
 
 def parse_flags(argv: Sequence[str] | None) -> argparse.Namespace:
@@ -109,8 +107,10 @@ def parse_flags(argv: Sequence[str] | None) -> argparse.Namespace:
     picture = new_file(".png", ".svg", ".pdf")
     flag("--n_best", type=beam, metavar="N", help="how many to show (default: the beam's, up to 5)")
     flag("--input", metavar="FILE", help="write each line's best translation; - is standard input")
-    kinds = " ".join(FORMATS)
-    flag("--document", type=Path, metavar="FILE", help=f"translate it, keeping its form: {kinds}")
+    flag(
+        "--document", type=Path, metavar="FILE", help="text, Markdown or subtitles; keeps its form"
+    )
+    flag("--bilingual", action="store_true", help="each paragraph or cue, then its translation")
     flag("--output", type=new_file(), metavar="FILE", help="(default: standard output)")
     flag("--traditional", action="store_true", help="write traditional characters")
     flag(
@@ -138,6 +138,8 @@ def parse_flags(argv: Sequence[str] | None) -> argparse.Namespace:
         parser.error("--length_penalty needs --do_test or --do_translate")
     if flags.document and (flags.input or flags.n_best or flags.json or flags.plot or flags.plain):
         parser.error("--document takes no --input, --n_best, --json, --plot or --plain")
+    if flags.bilingual and not flags.document:
+        parser.error("--bilingual needs --document")
     if flags.plain and flags.glossary:
         parser.error("--plain has no placeholders, and so no --glossary")
     if flags.do_train and flags.model:
@@ -151,6 +153,12 @@ def keywords(flags: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]:
     return {name: getattr(flags, name) for name in [*names, "data", "device", "precision"]}
 
 
+def outputs_of(flags: argparse.Namespace) -> list[Path]:
+    """Return the files that the job will replace. A pipe or a terminal is none."""
+    paths = filter(None, [flags.output, flags.report, flags.plot])
+    return [path for path in paths if not console.is_stream(path)]
+
+
 def check_files(flags: argparse.Namespace) -> None:
     """What can fail at once should, and not after an hour's training."""
     names = [flags.test_file, flags.hypotheses, flags.glossary, flags.document, flags.baseline]
@@ -158,10 +166,24 @@ def check_files(flags: argparse.Namespace) -> None:
     for path in paths:
         if not (path.exists() or is_hub_name(path)):
             raise UserError(f"{path} does not exist")
-    files = files_on_disk(list(filter(Path.exists, paths)))
-    folders = [flags.data or Path("data"), flags.run, *map(Path, flags.model or [])]
-    files += [folder / name for folder in folders if folder for name in ("", *KEPT_FILES)]
-    guard(filter(None, [flags.output, flags.report, flags.plot]), [*files, PRETRAINED, 0])
+    inputs = files_on_disk(list(filter(Path.exists, paths)))
+    guard(filter(None, [flags.output, flags.report, flags.plot]), [*inputs, 0])
+    for path in outputs_of(flags):
+        check_replaceable(path)
+    if len({path.resolve() for path in outputs_of(flags)}) < len(outputs_of(flags)):
+        raise UserError("--output, --report and --plot each need a file of their own")
+    if flags.document:
+        from enzh.documents import format_of
+
+        format_of(flags.document)
+    for _ in lines_to_come(flags):  # reading them checks their encoding and their length
+        pass
+
+
+def lines_to_come(flags: argparse.Namespace) -> Iterator[list[str]]:
+    """Return the chunks of --input's lines, if it is a file, and so can be read twice."""
+    if flags.do_translate and flags.input not in (None, "-") and Path(flags.input).is_file():
+        yield from console.read_chunks(Path(flags.input), flags.encoding, CHUNK_LINES)
 
 
 def do_train(flags: argparse.Namespace) -> Path:
@@ -191,6 +213,8 @@ def do_score(flags: argparse.Namespace, translator: Translator) -> None:
     files = read_sources([Path(flags.input)], flags.encoding, flags.columns)
     pairs = [pair for file in files for pair in file.pairs]
     directions = directions_of(flags.direction or translator.directions[0])
+    for language in ("en", "zh"):
+        translator.encode_whole([pair.side(language) for pair in pairs], language)  # to fail now
     with console.open_output(flags.output) as output:
         for start in tqdm(range(0, len(pairs), CHUNK_LINES), disable=None, leave=False):
             chunk = pairs[start : start + CHUNK_LINES]
@@ -208,6 +232,8 @@ def do_translate(flags: argparse.Namespace, translator: Translator) -> None:
     size = CHUNK_LINES if flags.input else 1  # a program on a pipe may await each answer
     chunks = console.typed_lines() if at_prompt else console.read_chunks(path, flags.encoding, size)
     n, only = flags.n_best or min(5, flags.beam_size), only_direction(flags)
+    for lines in lines_to_come(flags):
+        translator.check_lengths(lines, only)
     with (
         console.open_output(flags.output) as output,
         tqdm(unit=" lines", disable=None if flags.input else True, leave=False) as bar,
@@ -237,11 +263,12 @@ def do_translate(flags: argparse.Namespace, translator: Translator) -> None:
 
 
 def do_document(flags: argparse.Namespace, translator: Translator) -> None:
-    options = {"beam_size": flags.beam_size, "encoding": flags.encoding}
+    options = {name: getattr(flags, name) for name in ("beam_size", "encoding", "bilingual")}
+    text = translator.translate_document(flags.document, only_direction(flags), **options)
     with console.open_output(flags.output) as output:
-        output.write(
-            translator.translate_document(flags.document, only_direction(flags), **options)
-        )
+        if isinstance(output, io.TextIOWrapper):
+            output.reconfigure(newline="")  # the document has its own line ends
+        output.write(text)
 
 
 def only_direction(flags: argparse.Namespace) -> Direction | None:
@@ -258,44 +285,48 @@ def announce(models: dict[Path, Checkpoint], is_chosen_for_user: bool) -> None:
         notify(f"It is your newest run{score}. For the included model, give --model pretrained.")
 
 
+def run_modes(flags: argparse.Namespace) -> None:
+    if flags.compare:
+        return do_compare(flags)
+    glossary = read_glossary(flags.glossary, flags.encoding) if flags.glossary else None
+    if flags.plot:
+        from enzh.decoding import attention_plot  # noqa: F401
+
+    names = flags.model or ([flags.run] if flags.run else [])
+    if flags.do_train:
+        names = [do_train(flags)]
+        if not (flags.do_test or flags.do_translate or flags.do_score) or is_helper():
+            return
+    if flags.hypotheses:
+        return do_test(flags, [])
+
+    models = load_models(names, skip_toys=not (flags.do_test or flags.export))
+    announce(models, flags.do_translate and not names)
+    for direction in directions_of(flags.direction) if flags.direction else []:
+        check_direction(direction, shared_directions(models.values()))
+    if flags.export and not flags.do_train:
+        from enzh.decoding.export import export
+
+        export(next(iter(models.values())), flags.export)
+    if flags.do_test:
+        do_test(flags, list(models))
+    if flags.do_translate or flags.do_score:
+        device = choose_device(flags.device)
+        dtype = choose_dtype(flags.precision, device)
+        style = glossary, flags.traditional, bool(flags.plain), flags.length_penalty
+        translator = Translator(list(models.values()), device, dtype, *style, flags.dictionary)
+        mode = do_score if flags.do_score else do_document if flags.document else do_translate
+        mode(flags, translator)
+
+
 def main(argv: Sequence[str] | None = None) -> None:
-    with command_line():
+    with command_line(), ExitStack() as reservations:
         flags = parse_flags(argv)
         check_files(flags)
-        if flags.compare:
-            return do_compare(flags)
-        glossary = read_glossary(flags.glossary, flags.encoding) if flags.glossary else None
-        if flags.plot:
-            from enzh.decoding import attention_plot  # noqa: F401
-
-        names = flags.model or ([flags.run] if flags.run else [])
-        if flags.do_train:
-            names = [do_train(flags)]
-            if not (flags.do_test or flags.do_translate or flags.do_score) or is_helper():
-                return
-        if flags.hypotheses:
-            return do_test(flags, [])
-
-        models = load_models(names, skip_toys=not (flags.do_test or flags.export))
-        guard(
-            filter(None, [flags.output]), [file for path in models for file in files_of_model(path)]
-        )
-        announce(models, flags.do_translate and not names)
-        for direction in directions_of(flags.direction) if flags.direction else []:
-            check_direction(direction, shared_directions(models.values()))
-        if flags.export and not flags.do_train:
-            from enzh.decoding.export import export
-
-            export(next(iter(models.values())), flags.export)
-        if flags.do_test:
-            do_test(flags, list(models))
-        if flags.do_translate or flags.do_score:
-            device = choose_device(flags.device)
-            dtype = choose_dtype(flags.precision, device)
-            style = glossary, flags.traditional, bool(flags.plain), flags.length_penalty
-            translator = Translator(list(models.values()), device, dtype, *style, flags.dictionary)
-            mode = do_score if flags.do_score else do_document if flags.document else do_translate
-            mode(flags, translator)
+        if not is_helper():
+            for path in outputs_of(flags):
+                reservations.enter_context(reserve(path))
+        run_modes(flags)
 
 
 if __name__ == "__main__":

@@ -1,29 +1,43 @@
-"""OPUS-MT in enzh beside transformers and CTranslate2: the same results, and the time (3 minutes).
+"""OPUS-MT in enzh beside transformers: the same tokens, logits and translations (10 minutes).
 
-OPUS is a folder with opus-mt-zh-en's files. If it has no weights, random ones are used.
+OPUS is a folder with opus-mt-zh-en's files. Without its weights, logits are compared on random ones
+of the published shape, and translations on a small network that is first trained.
 """
 
+import json
 import shutil
 import sys
 from functools import partial
 from pathlib import Path
 
-import ctranslate2
 import torch
-from harness import ROOT, Bench, enzh, parser, print_table
-from marian import random_model
-from speed import fastest, timed
+from harness import ROOT, Bench, parser, print_table
+from marian import random_model, trained_model
+from speed import timed
 from transformers import MarianMTModel, MarianTokenizer
 
 sys.path.insert(0, str(ROOT))
 from enzh import Translator
-from enzh.decoding.constraints import ban
-from enzh.decoding.search import beam_search
 from enzh.opus import WEIGHTS
+from enzh.text.languages import Direction
 from enzh.text.opus_pieces import OpusPieces
 from enzh.text.vocabulary import BOS, EOS, SPECIALS, TAGS, UNK
 
-SENTENCES, LENGTH, BEAM = 16, 25, 5  # random weights never stop, so all write equally much
+BEAM = 6  # as its config says
+SMALL = {"d_model": 64, "encoder_layers": 1, "decoder_layers": 1}
+SMALL |= {f"{side}_ffn_dim": 128 for side in ("encoder", "decoder")}
+SMALL |= {f"{side}_attention_heads": 4 for side in ("encoder", "decoder")}
+# Model-written. Their English needs tokens that target.spm lacks, or repeats itself.
+PREFIXES = {
+    "在新疆，": "In Xinjiang, ",
+    "女王说：": "The Queen said: ",
+    "在咖啡馆，": "At the café, ",
+    "问答：": "Q & A: ",
+    "五欧元，": "€5, ",
+    "零度，": "0°, ",
+    "不不不，": "No, no, no, no, no, ",
+    "": "",
+}
 
 
 class Pair:
@@ -46,28 +60,58 @@ class Pair:
 
     @torch.inference_mode()
     def logit_gap(self, sources: list[str], targets: list[str]) -> float:
-        source = self.ours.pad(self.encode(sources, "zh"))
-        target = self.ours.pad([[BOS, *row[:-1]] for row in self.encode(targets, "en")])
-        ours = self.ours.networks[0](source, target)
+        source = self.ours.ensemble.pad(self.encode(sources, "zh"))
+        target = self.ours.ensemble.pad([[BOS, *row[:-1]] for row in self.encode(targets, "en")])
+        ours = self.ours.ensemble.networks[0](source, target)
         theirs = self.theirs(self.ids[source], source != 0, self.ids[target]).logits[..., self.ids]
         tokens = [EOS, UNK, *range(len(SPECIALS), len(self.ids))]
         return (ours - theirs)[..., tokens].abs().max().item()
 
-    def our_search(self, texts: list[str], beam: int, shortlist: bool = False) -> list[list[int]]:
-        self.ours.plain = not shortlist
-        kept, networks = self.ours.writer("en")
 
-        def no_end(log_probs: torch.Tensor, tokens: torch.Tensor, _: torch.Tensor) -> None:
-            log_probs[:, EOS] -= 1e9 * (tokens.size(1) <= LENGTH)
+def copy_of(source: Path, folder: Path) -> Path:
+    folder.mkdir()
+    for file in source.iterdir():
+        shutil.copyfile(file, folder / file.name)
+    return folder
 
-        source, limits = self.ours.pad(self.encode(texts, "zh")), [LENGTH] * len(texts)
-        found = beam_search(networks, source, limits, beam, [ban([0, BOS, *TAGS.values()]), no_end])
-        return [self.ids[[kept[token] for token in each[0].tokens]].tolist() for each in found]
 
-    def their_search(self, texts: list[str], beam: int) -> list[list[int]]:
-        inputs = self.tokenizer(texts, return_tensors="pt", padding=True)
-        limits = {"min_new_tokens": LENGTH, "max_new_tokens": LENGTH + 1, "max_length": None}
-        return self.theirs.generate(**inputs, num_beams=beam, **limits)[:, 1:-1].tolist()
+def sentences(bench: Bench, split: str) -> list[tuple[str, str]]:
+    """Return short Chinese sentences and their English, each pair behind one of the prefixes."""
+    columns = (bench.column("cmn", split, language) for language in ("zh", "en"))
+    short = [(zh, en) for zh, en in zip(*columns, strict=True) if len(zh) < 10]
+    prefixes = list(PREFIXES.items()) * len(short)
+    return [(a + zh, b + en) for (a, b), (zh, en) in zip(prefixes, short, strict=False)]
+
+
+def train_small(bench: Bench, opus: Path, folder: Path) -> None:
+    config = json.loads((copy_of(opus, folder) / "config.json").read_bytes())
+    (folder / "config.json").write_text(json.dumps(config | SMALL))
+    model, _ = trained_model(folder, sentences(bench, "train"), 700, batch_size=24, rate=0.006)
+    model.save_pretrained(folder)
+
+
+def compare_translations(folder: Path, texts: list[str]) -> dict[str, object]:
+    ours, pair = Translator.load(folder, "cpu", "fp32"), Pair(folder)
+    # Only single sentences that our normalising leaves as they are: the rest is text handling.
+    texts = [t for t in texts if [s.text for s in ours.prepare(t, Direction.ZH_EN, 200)] == [t]]
+
+    def with_transformers() -> list[str]:
+        inputs = pair.tokenizer(texts, return_tensors="pt", padding=True)
+        ids = pair.theirs.generate(**inputs, num_beams=BEAM, max_length=512)
+        return list(pair.tokenizer.batch_decode(ids, skip_special_tokens=True))
+
+    theirs, their_seconds = timed(with_transformers)
+    output, our_seconds = timed(partial(ours.translate, beam_size=BEAM), texts)
+    for a, b in zip(output, theirs, strict=True):
+        if a != b:
+            print(f"enzh: {a}\ntransformers: {b}\n")
+    return {
+        "sentences": len(texts),
+        "with X, Q, é, &, € or °": sum(not set("XQé&€°").isdisjoint(text) for text in output),
+        "that repeat three tokens": sum("no, no, no" in text for text in output),
+        "the same as in transformers": sum(a == b for a, b in zip(output, theirs, strict=True)),
+        "seconds, enzh and transformers": f"{our_seconds:.1f} and {their_seconds:.1f}",
+    }
 
 
 def main() -> None:
@@ -75,41 +119,23 @@ def main() -> None:
     arguments.add_argument("opus", type=Path, metavar="OPUS")
     flags = arguments.parse_args()
     bench = Bench(flags.splits, flags.work)
-    folder = bench.work / "opus"
-    if not folder.exists():
-        folder.mkdir()
-        for file in flags.opus.iterdir():
-            shutil.copyfile(file, folder / file.name)
-        if not any((folder / name).exists() for name in WEIGHTS):
-            random_model(folder).save_pretrained(folder)
-        enzh("translate.py", "--model", folder, "--export", folder / "ct2")
+    whole = trained = flags.opus
+    if not any((flags.opus / name).exists() for name in WEIGHTS):
+        whole, trained = bench.work / "opus-random", bench.work / "opus-small"
+        if not whole.exists():
+            random_model(copy_of(flags.opus, whole)).save_pretrained(whole)
+        if not trained.exists():
+            train_small(bench, flags.opus, trained)
     english, chinese = (bench.column("", "flores", language) for language in ("en", "zh"))
-    pair, texts = Pair(folder), chinese[:SENTENCES]
-    greedy = zip(pair.our_search(texts, 1), pair.their_search(texts, 1), strict=True)
+    pair = Pair(whole)
     checks = {
         f"same ids, of {len(chinese):,} sources": pair.same_ids(chinese, "zh"),
         f"same ids, of {len(english):,} targets": pair.same_ids(english, "en"),
-        "largest difference of a logit": f"{pair.logit_gap(texts, english[:SENTENCES]):.1e}",
-        f"same greedy output, of {SENTENCES}": sum(ours == theirs for ours, theirs in greedy),
+        "largest difference of a logit": f"{pair.logit_gap(chinese[:16], english[:16]):.1e}",
     }
     print_table(["against transformers", ""], checks.items())
-
-    pieces = [[pair.ours.vocabulary.tokens[i] for i in row] for row in pair.encode(texts, "zh")]
-    lengths = {"min_decoding_length": LENGTH, "max_decoding_length": LENGTH + 1}
-    systems = {
-        "enzh": partial(timed, pair.our_search, texts, BEAM, True),
-        "enzh, `--plain`": partial(timed, pair.our_search, texts, BEAM),
-        "transformers": partial(timed, pair.their_search, texts, BEAM),
-    }
-    for kind in ("float32", "int8"):
-        engine = ctranslate2.Translator(
-            str(folder / "ct2"), compute_type=kind, intra_threads=torch.get_num_threads()
-        )
-        search = partial(engine.translate_batch, pieces, beam_size=BEAM, **lengths)
-        systems[f"CTranslate2, {kind}"] = partial(timed, search)
-    print_table(
-        ["", "seconds"], [[name, f"{s:.1f}"] for name, (_, s) in fastest(dict(systems)).items()]
-    )
+    texts = [source for source, _ in sentences(bench, "test")[:200]]
+    print_table(["translations", ""], compare_translations(trained, texts).items())
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""How many of the 200 sentences in practical.tsv keep all their key words in translation."""
+"""How many of the inputs in practical.tsv, or words.tsv, keep all their key words."""
 
 import argparse
 import re
@@ -19,18 +19,23 @@ NEGATION = (
 
 def lost_keys(translation: str, keys: str) -> list[str]:
     def is_kept(form: str) -> bool:
+        if form.startswith("!"):
+            return not re.search(form[1:], translation.lower())
         start = r"\b" * form.isascii()
         return bool(re.search(NEGATION if form == "NOT" else start + form, translation.lower()))
 
-    return [key for key in keys.split(";") if not any(map(is_kept, key.split("|")))]
+    return [
+        key for key in keys.split(";") if not any(map(is_kept, re.split(r"\|(?![^(]*\))", key)))
+    ]
 
 
 def main() -> None:
     flags = argparse.ArgumentParser(description=__doc__)
     flags.add_argument("model", nargs="?", default="pretrained")
     flags.add_argument("--show", action="store_true", help="print each translation too")
+    flags.add_argument("--set", choices=["practical", "words"], default="practical")
     given = flags.parse_args()
-    lines = Path(__file__).with_suffix(".tsv").read_text("utf-8").splitlines()
+    lines = Path(__file__).with_name(f"{given.set}.tsv").read_text("utf-8").splitlines()
     rows, table = [line.split("\t") for line in lines if not line.startswith("#")], []
     for name, dictionary in {"as it is": None, "`--dictionary false`": False}.items():
         translator = Translator.load(given.model, dictionary=dictionary)

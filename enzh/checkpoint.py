@@ -16,13 +16,14 @@ from enzh.errors import UserError, is_out_of_memory, notify
 from enzh.files import write_atomically
 from enzh.model import PAD, Config, Network, build_network
 from enzh.options import options_of
+from enzh.text.find.words import SenseTable
+from enzh.text.fingerprints import Seen
 from enzh.text.languages import Direction
 from enzh.text.opus_pieces import OpusPieces
-from enzh.text.standins import Choices
 from enzh.text.truecase import Truecaser
 from enzh.text.vocabulary import TOKENIZERS, Vocabulary
 
-FORMAT = 2
+FORMAT = 3
 VOCABULARIES: dict[str, type[Vocabulary]] = {**TOKENIZERS, OpusPieces.kind: OpusPieces}
 
 
@@ -45,6 +46,8 @@ class Run:
     versions: dict[str, str] = field(default_factory=dict)
     platform: str = ""
     threads: int = 0
+    code: str = ""  # a fingerprint of model.py and of the code that trains it
+    parent: str = ""  # a fingerprint of the --init_from model's file
 
 
 @dataclass
@@ -56,27 +59,36 @@ class Checkpoint:
     lessons: list[str]  # the kinds of placeholder that it was taught; see text/teaching.py
     run: Run
     training: dict[str, Any] = field(default_factory=dict)  # what resuming needs; in last.pt only
-    choices: Choices = field(default_factory=Choices)  # among the dictionary's senses
+    sense_table: SenseTable = field(default_factory=SenseTable)  # among the dictionary's senses
+    seen: Seen | None = None  # its training sentences; formats 1 and 2 lack them
 
     @property
     def directions(self) -> list[Direction]:
         return list(self.decodings)
 
-    def save(self, path: Path) -> None:
+    def save(self, path: Path, in_int8: bool = False) -> None:
+        """In int8 it takes a quarter of the room, and its weights are rounded."""
+        network = copy.deepcopy(self.network).to("cpu", torch.float32).eval()
+        weights: dict[str, Any] = self.network.state_dict()
+        if in_int8:
+            weights = to_int8(network.state_dict())
+            network.load_state_dict(from_int8(weights))
         content = {
             "enzh_format": FORMAT,
             "config": asdict(self.network.config),
-            "weights": self.network.state_dict(),
-            "probe": probe(copy.deepcopy(self.network).to("cpu", torch.float32).eval()),
+            "weights": weights,
+            "probe": probe(network),
             "tokenizer": self.vocabulary.kind,
-            "vocabulary": torch.frombuffer(bytearray(self.vocabulary.content), dtype=torch.uint8),
+            "vocabulary": as_tensor(self.vocabulary.content),
             "decodings": {str(direction): tuple(d) for direction, d in self.decodings.items()},
             "truecaser": " ".join(self.truecaser.forms),
             "lessons": self.lessons,
-            "choices": torch.frombuffer(bytearray(self.choices.packed()), dtype=torch.uint8),
+            "choices": as_tensor(self.sense_table.packed()),
             "run": asdict(self.run),
             "training": self.training,
         }
+        if self.seen:
+            content["seen"] = asdict(self.seen) | {"packed": as_tensor(self.seen.packed)}
         buffer = io.BytesIO()  # torch's own writer would hide a full disk behind another error
         torch.save(content, buffer)
         with write_atomically(path) as file:
@@ -87,17 +99,42 @@ class Checkpoint:
         content = read_content(path)
         with blaming(path):
             stored = content["config"], content["weights"], content["probe"]
-            tokens = VOCABULARIES[content["tokenizer"]](content["vocabulary"].numpy().tobytes())
+            tokens = VOCABULARIES[content["tokenizer"]](as_bytes(content["vocabulary"]))
             decodings = {Direction(k): Decoding(*v) for k, v in content["decodings"].items()}
             truecaser, run = Truecaser(content["truecaser"].split()), Run(**content["run"])
             lessons, training = content["lessons"], content["training"]
-            choices = (
-                Choices.unpack(content["choices"].numpy().tobytes())
-                if "choices" in content
-                else Choices()
-            )
+            sense_table, seen = SenseTable(), None
+            if "choices" in content:
+                sense_table = SenseTable.unpack(as_bytes(content["choices"]))
+            if "seen" in content:
+                seen = Seen(**content["seen"] | {"packed": as_bytes(content["seen"]["packed"])})
         network = restore_network(path, *stored)  # outside the `with`: it runs the user's model.py
-        return cls(network, tokens, decodings, truecaser, lessons, run, training, choices)
+        return cls(network, tokens, decodings, truecaser, lessons, run, training, sense_table, seen)
+
+
+def as_tensor(content: bytes) -> Tensor:
+    """Bytes themselves would be stored as text, which is larger and slower to read."""
+    return torch.frombuffer(bytearray(content), dtype=torch.uint8)
+
+
+def as_bytes(tensor: Tensor) -> bytes:
+    return tensor.numpy().tobytes()
+
+
+def to_int8(weights: dict[str, Tensor]) -> dict[str, Any]:
+    """Store each matrix as whole numbers from -127 to 127, and a scale for each row."""
+    stored: dict[int, Any] = {}  # by address, so that a tied matrix is stored once
+    for tensor in weights.values():
+        if tensor.dim() == 2:
+            scales = tensor.abs().amax(1, keepdim=True).clamp(min=1e-12) / 127
+            stored[tensor.data_ptr()] = ((tensor / scales).round().to(torch.int8), scales)
+    return {name: stored.get(tensor.data_ptr(), tensor) for name, tensor in weights.items()}
+
+
+def from_int8(stored: dict[str, Any]) -> dict[str, Tensor]:
+    matrices = {id(each): each for each in stored.values() if isinstance(each, tuple)}
+    widened = {key: numbers * scales for key, (numbers, scales) in matrices.items()}
+    return {name: widened.get(id(each), each) for name, each in stored.items()}
 
 
 @contextmanager
@@ -121,6 +158,7 @@ def read_content(path: Path) -> dict[str, Any]:
             raise UserError(f"{path} was written by a newer enzh; upgrade to read it")
         if content["enzh_format"] == 1:
             upgrade_format_1(content)
+        content["weights"] = from_int8(content["weights"])
         return content
 
 

@@ -18,12 +18,18 @@ def choose_device(name: str) -> torch.device:
         return torch.device("cpu")
     if not torch.cuda.is_available():
         raise UserError("PyTorch finds no GPU; use --device cpu, or install its CUDA build")
-    gpu = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))  # torchrun sets it
+    processes = int(os.environ.get("LOCAL_WORLD_SIZE", 1))  # torchrun sets it
+    if processes > 1 and processes > (gpus := torch.cuda.device_count()):
+        raise UserError(
+            f"{processes} processes need a GPU each, and there are {gpus}; "
+            "lower --nproc_per_node, or give --device cpu"
+        )
+    gpu = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
     try:
         torch.ones(1, device=gpu).sum().item()  # a build has no code for cards older than its own
     except RuntimeError as error:
         cause = f"This PyTorch cannot use the GPU ({str(error).splitlines()[0]})"
-        if name == "cuda":
+        if name == "cuda" or processes > 1:  # one process on a CPU could not join the others
             raise UserError(f"{cause}; use --device cpu, or install a build that can") from None
         notify(f"{cause}, so the CPU works in its place.")
         return torch.device("cpu")

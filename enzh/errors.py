@@ -22,5 +22,5 @@ def notify(message: str) -> None:
 
 def is_out_of_memory(error: Exception) -> bool:
     """PyTorch reports it as a RuntimeError, in words that depend on the device and the system."""
-    words = "allocate memory|out of memory|not enough memory|bad_alloc"
+    words = "allocate memory|out of memory|not enough memory|bad_alloc|STATUS_ALLOC_FAILED"
     return isinstance(error, MemoryError) or bool(re.search(words, str(error)))

@@ -1,6 +1,7 @@
 """Writing files whole or not at all, and never over an input."""
 
 import errno
+import hashlib
 import json
 import os
 import shutil
@@ -25,6 +26,12 @@ def is_own_record(path: Path) -> bool:
     return False
 
 
+def stamp(path: Path) -> str:
+    """Return a fingerprint of a file's content."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+
+
 def guard(
     outputs: Iterable[Path], inputs: Iterable[Path | int] = (), are_ours: bool = True
 ) -> None:
@@ -41,6 +48,25 @@ def guard(
                 f"{path} is no file that this enzh can have written, and would be lost; "
                 "move it away, or give another folder"
             )
+
+
+@contextmanager
+def reserve(path: Path, wait_seconds: float = 0) -> Iterator[None]:
+    """Keep other jobs from writing this file. The system frees the lock however this one ends."""
+    from filelock import FileLock, Timeout
+
+    target = path.resolve()
+    lock = FileLock(target.with_name(f".{target.name}.lock"), timeout=wait_seconds)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise UserError(f"another job is writing {path}; wait, or write somewhere else") from None
+    try:
+        yield
+    finally:
+        with suppress(OSError):  # Windows removes it on release
+            os.unlink(lock.lock_file)
+        lock.release()
 
 
 def make_durable(file: BinaryIO) -> None:

@@ -42,7 +42,6 @@ def download(name: str) -> Path:
     """The model's folder in the hub's cache. The network is used only for what is not there."""
     try:
         import huggingface_hub as hub
-        from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
     except ImportError:
         raise UserError(f"{name} needs two more packages; {INSTALL}") from None
 
@@ -56,8 +55,8 @@ def download(name: str) -> Path:
             hub.get_hf_file_metadata(hub.hf_hub_url(name, file))  # unlike a download, fails at once
             return Path(hub.hf_hub_download(name, file))
         except Exception as error:  # each version of the library raises its own HTTP client's
-            is_absent = isinstance(error, EntryNotFoundError)
-            if alternatives and is_absent and not isinstance(error, LocalEntryNotFoundError):
+            status = getattr(getattr(error, "response", None), "status_code", None)
+            if alternatives and status == 404:
                 return fetch(*alternatives)
             cause = str(error.__cause__ or error).strip().partition("\n")[0][:120]
             raise UserError(

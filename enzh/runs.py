@@ -3,6 +3,7 @@
 import time
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain, count
 from pathlib import Path
 
 from enzh import PACKAGE, opus
@@ -49,10 +50,6 @@ def load_model(path: Path) -> Checkpoint:
     return opus.load(path) if path.name in opus.WEIGHTS else Checkpoint.load(path)
 
 
-def files_of_model(path: Path) -> list[Path]:
-    return [path, *map(path.with_name, opus.SMALL_FILES if path.name in opus.WEIGHTS else ())]
-
-
 def name_of(path: Path) -> str:
     """What the user would call a model."""
     hub = [name for name in opus.NAMES if f"models--{name.replace('/', '--')}" in path.parts]
@@ -94,6 +91,12 @@ def check_direction(direction: str, known: list[Direction]) -> Direction:
     return Direction(direction)
 
 
+def free_run_name() -> Path:
+    now = time.strftime("%Y%m%d-%H%M%S")
+    names = chain([now], (f"{now}-{number}" for number in count(2)))
+    return next(RUNS / name for name in names if not (RUNS / name).exists())
+
+
 class RunFolder:
     """Where a run writes. Made before anything is read from there, to notice a rival's saves."""
 
@@ -102,7 +105,8 @@ class RunFolder:
             path = path or next(newest_runs(), None)
             if path is None or not (path / "last.pt").exists():
                 raise UserError(f"{path or RUNS} holds no last.pt to resume; leave out --resume")
-        self.path = path or RUNS / time.strftime("%Y%m%d-%H%M%S")
+        self.is_named = path is not None
+        self.path = path or free_run_name()
         if not resume and any((self.path / name).exists() for name in ("best.pt", "last.pt")):
             raise UserError(f"{self} holds a run; continue it with --resume, or give another --run")
         records = [self.path / name for name in ("run.json", "train.log", "curves.csv")]
@@ -115,13 +119,22 @@ class RunFolder:
     def save_times(self) -> list[int]:
         return [path.stat().st_mtime_ns for path in sorted(self.path.glob("*.pt"))]
 
+    def make(self) -> None:
+        while True:
+            try:
+                return self.path.mkdir(parents=True, exist_ok=self.is_named)
+            except FileExistsError:
+                if self.is_named or not self.path.exists():
+                    raise
+                self.path = free_run_name()  # another run was started in the same second
+
     @contextmanager
     def claim(self) -> Iterator[None]:
         """Keep other processes out. The system frees the lock however this one ends."""
         from filelock import FileLock, Timeout
 
         try:
-            self.path.mkdir(parents=True, exist_ok=True)
+            self.make()
             with FileLock(self.path / ".lock", timeout=0):
                 if self.save_times() != self.seen:
                     raise UserError(f"another process has just saved to {self}; try again")

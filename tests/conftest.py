@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -8,7 +9,9 @@ import torch
 
 from enzh import SAMPLE, preprocess, translate
 from enzh.checkpoint import Checkpoint
+from enzh.documents import Document
 from enzh.model import Config, build_network
+from enzh.text.markup import Role
 
 ROOT = Path(__file__).parent.parent
 TINY = ["--width", 32, "--feed_forward", 64, "--encoder_layers", 1, "--decoder_layers", 1]
@@ -17,6 +20,7 @@ NETWORKS = {
     "gru": {"arch": "gru"},
     "additive": {"arch": "gru", "attention": "additive"},
     "pre-norm": {"arch": "transformer", "norm": "pre"},
+    "quick": {"arch": "transformer", "positions": "distance", "project_target": True},
     "post-norm": {"arch": "transformer", "norm": "post", "embeddings": "untied"},
 }
 
@@ -65,6 +69,34 @@ def shell(script, *flags, stdin="", env=None):
 def train(data, run, *flags):
     call(translate, "--do_train", "--data", data, "--run", run, "--device", "cpu", *TINY, *flags)
     return Path(run)
+
+
+def document(name, content):
+    Path(name).write_bytes(content.encode())
+    return Document.read(Path(name), "utf-8", 10_000)
+
+
+def words_in(name, content):
+    """The texts that a document gives to the translator."""
+    runs = document(name, content).runs()
+    return [
+        run if isinstance(run, str) else "".join(x.text for x in run if x.role is Role.TEXT)
+        for run in runs
+    ]
+
+
+def fake_translation(name, content, change=None, bilingual=False):
+    """A document in which each word has become 字, or each text what `change` makes of it."""
+    change = change or (lambda text: re.sub("[A-Za-z]+", "字", text))
+
+    def translate_run(run):
+        if isinstance(run, str):
+            return change(run)
+        return "".join(change(x.text) if x.role is Role.TEXT else x.text for x in run)
+
+    return document(name, content).translated(
+        lambda runs: list(map(translate_run, runs)), "zh", bilingual
+    )
 
 
 def weights(run):

@@ -15,7 +15,7 @@ from enzh import translate
 
 # A module may import from its own layer and those before it.
 LAYERS = """model errors files signals options device checkout text checkpoint opus runs data
-    decoding evaluation training cli""".split()  # noqa: SIM905
+    documents decoding evaluation training cli""".split()  # noqa: SIM905
 NEW_NETWORK = """
 class Bag(Network):
     def __init__(self, config):

@@ -9,27 +9,33 @@ import torch
 from conftest import call, failure, train
 
 import enzh
+from bench.shipped.growth import grow
 from enzh import Translator, UserError, preprocess, translate
 from enzh.checkpoint import Checkpoint
 from enzh.data.batches import Examples
 from enzh.data.dataset import Data
 from enzh.text.dictionary import chinese_words, senses
-from enzh.text.glossary import Glossary
+from enzh.text.faults import missing_outputs
+from enzh.text.find import Finder
+from enzh.text.find.terms import Glossary
+from enzh.text.find.words import LEAVE, Evidence, SenseTable
 from enzh.text.languages import HAN_RUN, Direction, Pair
-from enzh.text.segments import Segmenter
-from enzh.text.standins import LEAVE, Choices, Evidence
+from enzh.text.placeholders import show, with_placeholders
+from enzh.text.prepare import Preparer
 from enzh.text.truecase import Truecaser
 from enzh.text.vocabulary import Subwords
-from enzh.training.growth import grow
 
 BOTH = list(Direction)
 
 
 def read(text, direction="en-zh", known="", terms=()):
     """What the network is shown, if it knows only these words."""
-    choices = Choices(dict.fromkeys(known.split(), LEAVE))
-    parts = Truecaser(known.split()), Glossary(terms), ["unmarked"], lambda _: True, choices
-    return "|".join(segment.text for segment in Segmenter(Direction(direction), *parts).cut(text))
+    choices = SenseTable(dict.fromkeys(known.split(), LEAVE))
+    finder = Finder(
+        Direction(direction), Truecaser(known.split()), ["unmarked"], Glossary(terms), choices
+    )
+    segments = Preparer(finder, lambda _: True).segments(text)
+    return "|".join(show(segment, direction[:2], ()).text for segment in segments)
 
 
 @pytest.mark.parametrize(
@@ -78,8 +84,8 @@ def test_the_glossary_comes_before_the_dictionary():
 
 
 def term_segment(text, direction, term):
-    parts = Truecaser(["my"]), Glossary([term]), ["unmarked", "dictionary"], lambda _: True
-    [segment] = Segmenter(Direction(direction), *parts).cut(text)
+    finder = Finder(Direction(direction), Truecaser(["my"]), ["dictionary"], Glossary([term]))
+    [segment] = Preparer(finder, lambda _: True).segments(text)
     return segment
 
 
@@ -89,11 +95,15 @@ def term_segment(text, direction, term):
         ("My walruses are here.", "en-zh", ("walrus", "大胡子"), "My大胡子 are here."),
         ("我的大胡子来了。", "zh-en", ("sea cow", "大胡子"), "我的 sea cow来了。"),
         ("我的大胡子来了。", "zh-en", ("C++ (new)", "大胡子"), "我的\x01来了。"),
-        ("walrus", "en-zh", ("walrus", "大胡子"), "\x01"),
     ],
 )
 def test_a_term_of_plain_words_is_a_stand_in(text, direction, term, shown):
-    assert term_segment(text, direction, term).text == shown
+    assert show(term_segment(text, direction, term), direction[:2], ()).text == shown
+
+
+def test_a_term_alone_needs_no_network():
+    translator = Translator.load("pretrained", glossary={"walrus": "大胡子"})
+    assert translator.n_best("walrus") == [("大胡子", 0)]
 
 
 @pytest.mark.parametrize(
@@ -105,8 +115,8 @@ def test_a_term_of_plain_words_is_a_stand_in(text, direction, term, shown):
 )  # fmt: skip
 def test_a_term_must_arrive_as_given_each_time(translation, is_lost):
     segment = term_segment("一种技艺，两种技艺。", "zh-en", ("art", "技艺"))
-    assert segment.loses_a_value(translation, "en") == is_lost
-    assert segment.guarded.text == "一种\x01，两种\x02。"
+    assert bool(missing_outputs(segment, translation, "en")) == is_lost
+    assert show(with_placeholders(segment), "zh", ()).text == "一种\x01，两种\x02。"
 
 
 def filler_pairs(count):
@@ -117,12 +127,12 @@ def test_the_corpus_chooses_the_sense_or_leaves_the_word():
     pairs = [Pair(f"{x} landlord", f"{x}房东") for x in "ab"]
     pairs += [Pair(f"{i} tea", f"{i}茶" if i % 2 else "") for i in range(100)]
     pairs += [Pair(f"{i} walrus", f"{i}运算符") for i in range(4)]
-    choices = Choices.of(Evidence(pairs + filler_pairs(20_000), BOTH))
+    choices = SenseTable.of(Evidence(pairs + filler_pairs(20_000), BOTH))
     assert senses("landlord", "en")[0] != "房东"
     text = "landlords, tea, walrus, giraffes"
-    assert {span.filler for span in choices.stand_ins(text, "en")} == {"房东", "长颈鹿"}
-    assert "房东" not in repr(Choices.unpack(choices.packed()).codes["landlord"])
-    later = Choices({"tea": 5, "landlord": LEAVE}).after(choices)
+    assert {each.output for each in choices.stand_ins(text, "en")} == {"房东", "长颈鹿"}
+    assert "房东" not in repr(SenseTable.unpack(choices.packed()).codes["landlord"])
+    later = SenseTable({"tea": 5, "landlord": LEAVE}).after(choices)
     assert later.codes["tea"] == later.codes["landlord"] == LEAVE
 
 
@@ -146,7 +156,8 @@ def test_users_train_with_it_keep_it_and_turn_it_off(data, bilingual):
     call(translate, "--do_train", "--init_from", run, "--data", data, "--run", "b", "--steps", 1)
     for dictionary, shown in [(None, "海象"), (False, "Walrus")]:
         translator = Translator.load("b", dictionary=dictionary)
-        assert shown in translator.cut("walrus", Direction.EN_ZH, 25)[0].text
+        [[candidates]] = translator.candidates(["walrus"], Direction.EN_ZH, 25, 1)
+        assert shown in candidates[0].shown.text
     call(translate, "--do_test", "--model", "b", "--dictionary", "false")
     assert Path("b/best.test.en-zh.no_dictionary.txt").exists()
     flags = ["--do_translate", "--model", bilingual, "--dictionary"]
@@ -157,9 +168,8 @@ def test_users_train_with_it_keep_it_and_turn_it_off(data, bilingual):
 
 def test_english_output_holds_no_chinese_token(data):
     translator = Translator.load(train(data, "run", "--direction", "zh-en", "--steps", 1))
-    [segment] = translator.cut("我们喝茶。", Direction.ZH_EN, 25)
-    found = translator.search([segment], Direction.ZH_EN, 50)[segment].values()
-    written = {translator.vocabulary.tokens[i] for each in found for i in each.tokens}
+    [[found]] = translator.candidates(["我们喝茶。"], Direction.ZH_EN, 25, 50)
+    written = {translator.vocabulary.tokens[i] for each in found for i in each.hypothesis.tokens}
     assert len(found) > 5 and not any(map(HAN_RUN.search, written))
 
 

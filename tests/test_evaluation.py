@@ -114,7 +114,7 @@ def test_perplexity_is_that_of_the_forced_references(bilingual):
     for pair in pairs:
         source, target = translator.vocabulary.encode(list(pair), "")
         inputs = torch.tensor([[*source, TAGS["zh"]]]), torch.tensor([[BOS, *target]])
-        log_probs = translator.networks[0](*inputs)[0].log_softmax(-1)
+        log_probs = translator.ensemble.networks[0](*inputs)[0].log_softmax(-1)
         losses += (-log_probs[range(len(target) + 1), [*target, EOS]]).tolist()
     expected = math.exp(sum(losses) / len(losses))
     assert perplexity(translator, pairs, Direction.EN_ZH) == pytest.approx(expected, rel=1e-3)

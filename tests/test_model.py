@@ -6,7 +6,7 @@ import torch.nn.functional as F
 from conftest import random_network
 from torch.testing import assert_close
 
-from enzh.model import PAD, Dropout, attend, sinusoids
+from enzh.model import PAD, Dropout, as_mask, attend, sinusoids
 from enzh.text.vocabulary import BOS
 
 SOURCE = torch.tensor([[6, 7, 8, PAD, PAD], [9, 10, 11, 12, 13]])
@@ -64,7 +64,7 @@ def test_attention_agrees_with_the_fused_kernel():
     queries, keys, values = torch.randn(3, 2, 4, 5, 8)
     hidden = (SOURCE == PAD)[:, None, None]
     fused = F.scaled_dot_product_attention(queries, keys, values, ~hidden)
-    assert_close(attend(queries, keys, values, hidden), fused)
+    assert_close(attend(queries, keys, values, as_mask(hidden)), fused)
 
 
 def test_sinusoids_follow_the_paper():

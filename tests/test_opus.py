@@ -15,12 +15,15 @@ import torch
 from conftest import call, failure, shell
 from transformers import MarianMTModel, MarianTokenizer
 
-from bench.marian import random_model
+from bench.marian import random_model, trained_model
 from enzh import SAMPLE, Translator, UserError, translate
 from enzh.checkpoint import Checkpoint
 from enzh.evaluation import testset
 from enzh.text.languages import Direction
 from enzh.text.placeholders import PLACEHOLDER
+from enzh.text.restore import punctuate
+from enzh.text.segment import Segment
+from enzh.text.truecase import Truecaser
 from enzh.text.vocabulary import BOS, EOS, TAGS, UNK
 
 PAIRS = testset.Testset.read(SAMPLE, "utf-8").pairs
@@ -32,6 +35,7 @@ TAG = ">>cmn_Hans<< "
 def folder(request, tmp_path_factory):
     folder, direction = tmp_path_factory.mktemp("opus"), Direction(request.param)
     pieces = ["</s>", "<unk>", *[TAG.strip()] * (direction.target == "zh")]
+    pieces += ["X", "é", "€"]  # as in the published table, some tokens are in no target.spm
     for side, language in [("source", direction.source), ("target", direction.target)]:
         model, texts = io.BytesIO(), (pair.side(language) for pair in PAIRS)
         spm.SentencePieceTrainer.train(
@@ -60,7 +64,7 @@ def folder(request, tmp_path_factory):
 
 @pytest.mark.filterwarnings("ignore:.*sacremoses")
 @pytest.mark.parametrize("folder", ["en-zh", "zh-en"], indirect=True)
-def test_ids_logits_and_greedy_output_are_those_of_transformers(folder):
+def test_ids_and_logits_are_those_of_transformers(folder):
     ours = Translator.load(folder, "cpu", "fp32", plain=True)
     theirs, tokenizer = (kind.from_pretrained(folder) for kind in (MarianMTModel, MarianTokenizer))
     [direction], ids = ours.decodings, torch.tensor(ours.vocabulary.their_ids)
@@ -68,25 +72,39 @@ def test_ids_logits_and_greedy_output_are_those_of_transformers(folder):
     tagged = [TAG * (direction.target == "zh") + text for text in sources]
     batch = tokenizer(tagged, text_target=targets, return_tensors="pt", padding=True)
     rows = [[*x, TAGS[direction.target]] for x in ours.vocabulary.encode(sources, direction.source)]
-    source = ours.pad(rows)
-    labels = ours.pad([[*x, EOS] for x in ours.vocabulary.encode(targets, direction.target)])
+    source = ours.ensemble.pad(rows)
+    labels = ours.ensemble.pad(
+        [[*x, EOS] for x in ours.vocabulary.encode(targets, direction.target)]
+    )
     assert torch.equal(ids[source], batch.input_ids) and torch.equal(ids[labels], batch.labels)
 
     target = torch.cat([torch.full_like(labels[:, :1], BOS), labels[:, :-1]], 1)
     tokens = [EOS, UNK, *range(6, len(ids))]
     expected = theirs(**batch).logits[..., ids[tokens]]
-    assert torch.allclose(ours.networks[0](source, target)[..., tokens], expected, atol=1e-4)
+    assert torch.allclose(
+        ours.ensemble.networks[0](source, target)[..., tokens], expected, atol=1e-4
+    )
 
-    outputs = set()
-    for text, row in zip(sources, rows, strict=True):
-        [segment] = ours.cut(text, direction, 200)
-        [[found]] = ours.search_batch({segment: row}, direction, 1)
-        limits = {"min_new_tokens": 1, "max_new_tokens": 2 * len(row) + 9}
-        banned = [[tokenizer.pad_token_id], [tokenizer.unk_token_id]]
-        greedy = theirs.generate(ids[row][None], num_beams=1, bad_words_ids=banned, **limits)
-        assert ids[found.tokens].tolist() == greedy[0, 1:-1].tolist()
-        outputs.add(tuple(found.tokens[:5]))
-    assert len(outputs) > 1
+
+@pytest.mark.filterwarnings("ignore:.*sacremoses")
+def test_a_trained_model_writes_what_transformers_does(folder):
+    """Its translations repeat themselves, and need tokens that its target.spm lacks."""
+    endings = ["X", "我们" * 5, "€"]
+    pairs = [(TAG + p.en, p.zh[:-1] + endings[i % 3] + "。") for i, p in enumerate(PAIRS[:24])]
+    theirs, tokenizer = trained_model(folder, pairs, steps=120, batch_size=24, rate=0.01)
+    theirs.save_pretrained(shutil.copytree(folder, "trained"))
+    batch = tokenizer([source for source, _ in pairs], return_tensors="pt", padding=True)
+    ids = theirs.generate(**batch, num_beams=5, max_length=100)
+    expected = tokenizer.batch_decode(ids, skip_special_tokens=True)
+    assert any("€" in text for text in expected) and any("我们" * 5 in text for text in expected)
+    ours = Translator.load("trained", precision="fp32").translate([p.en for p in PAIRS[:24]])
+    assert ours == [text.replace(",", "，") for text in expected]
+
+
+def test_an_ensemble_of_two_gives_a_score(folder):
+    both = Translator.load([folder, shutil.copytree(folder, "twin")], precision="fp32")
+    pairs = ["I like tea.", "Tea."], ["我喜欢茶。", "茶"]
+    assert both.score(*pairs) == pytest.approx(Translator.load(folder).score(*pairs), abs=0.1)
 
 
 def test_the_older_file_of_weights_gives_the_same_and_runs_no_code(folder):
@@ -109,14 +127,17 @@ def test_it_reads_no_placeholder_and_markup_arrives(folder):
     line = "- Xiomara paid **$3,500** on May 3 for {}, {}, {}, {} and ⌘ [here](a.md).".format(
         *atoms
     )
-    read = [s.text for s in translator.cut(line, Direction.EN_ZH, 200) if not s.is_verbatim]
+    read = [s.text for s in translator.prepare(line, Direction.EN_ZH, 200) if not s.is_verbatim]
     assert "Xiomara paid $3,500 on May 3 for `git commit -m x`" in read[0]
     assert not PLACEHOLDER.search("".join(read)) and len(read[0]) < 512
     for text, _ in translator.n_best(line):
         assert text.startswith("- ") and text.count("**") == 2 and "](a.md)" in text
         assert all(text.count(atom) == 1 for atom in atoms)
-    [segment] = translator.cut("Use `x, y` now, please.", Direction.EN_ZH, 200)
-    assert segment.finish(segment.punctuate("请,用`x, y`。", "zh"), [], False) == "请，用`x, y`。"
+    [segment] = translator.prepare("Use `x, y` now, please.", Direction.EN_ZH, 200)
+    assert punctuate(segment, "请,用`x, y`。", "zh", Truecaser()) == "请，用`x, y`。"
+    narrow = "他说“好”,然后(在2020年)去了NASA,对吗?有1,500人,在12:30。"
+    wide = "他说“好”，然后（在2020年）去了NASA，对吗？有1,500人，在12:30。"
+    assert punctuate(Segment("a."), narrow, "zh", Truecaser()) == wide
     with pytest.raises(UserError, match="no glossary"):
         Translator.load(folder, glossary={"tea": "茶"})
     with pytest.raises(UserError, match="511 tokens"):
@@ -139,7 +160,7 @@ def test_every_mode_works_and_writes_nothing_into_its_folder(folder, capsys):
     assert all(Path(name).stat().st_size for name in ("r.html", "b.md", "p.png"))
     assert sorted(folder.iterdir()) == before
     flags = ["--do_translate", "--model", folder, "--output", folder / "vocab.json"]
-    assert "also an input" in failure(translate, *flags)
+    assert "part of a model" in failure(translate, *flags)
 
     source, target = (spm.SentencePieceProcessor(f"ct2/{x}.spm") for x in ("source", "target"))
     pieces = [TAG.strip(), *source.encode("I like tea.", out_type=str), "<2zh>"]
@@ -190,7 +211,7 @@ def test_a_wrong_folder_is_one_line(folder, name, change, message):
 
 @pytest.fixture
 def hub(folder):
-    """A hub that has only the older file of weights."""
+    """A mirror that has only the older file of weights, and does not say why a file is missing."""
     shutil.copytree(folder, "served", ignore=shutil.ignore_patterns("*.safetensors"))
     torch.save(MarianMTModel.from_pretrained(folder).state_dict(), "served/pytorch_model.bin")
     served = Path("served").resolve()
@@ -201,8 +222,6 @@ def hub(folder):
             file = served / self.path.removeprefix(f"/{NAME}/resolve/main/").lstrip("/")
             content = file.read_bytes() if file.exists() else b""
             self.send_response(server.status or (200 if content else 404))
-            if not content:
-                self.send_header("X-Error-Code", "EntryNotFound")
             self.send_header("X-Repo-Commit", "a" * 40)
             self.send_header("ETag", hashlib.sha1(content).hexdigest())
             self.send_header("Content-Length", str(len(content)))

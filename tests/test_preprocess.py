@@ -12,8 +12,9 @@ from enzh import SAMPLE, preprocess
 from enzh.data import download
 from enzh.data.corpus import Source
 from enzh.data.dataset import Data
-from enzh.data.splits import make_splits, sentences
+from enzh.data.splits import make_splits
 from enzh.model import PAD
+from enzh.text.fingerprints import sentence_keys
 from enzh.text.languages import Pair
 from enzh.text.vocabulary import BOS, EOS, SPECIALS, UNK, Subwords, Words
 
@@ -42,7 +43,7 @@ def test_splits_never_leak_and_every_pair_is_accounted_for(seed):
     ]
     splits, tallies = make_splits(corpus, {"exclude": [source("x", None, excluded)]}, seed)
     train, valid, test, banned = (
-        {sentence for pair in part for sentence in sentences(pair)}
+        {sentence for pair in part for sentence in sentence_keys(pair)}
         for part in [*splits.values(), excluded]
     )
     assert train and valid and test
@@ -51,17 +52,17 @@ def test_splits_never_leak_and_every_pair_is_accounted_for(seed):
 
 
 def test_two_translations_of_a_sentence_stay_together():
-    pairs = [Pair(en, prefix + zh) for en, zh in numbered("a", 100) for prefix in ("", "看，")]
+    pairs = [Pair(en, prefix + zh) for en, zh in numbered("a", 2000) for prefix in ("", "看，")]
     splits, _ = make_splits([source("a", None, pairs)], {}, seed=1)
-    assert [len(part) for part in splits.values()] == [180, 10, 10]
+    assert [len(part) for part in splits.values()] == pytest.approx([3600, 200, 200], abs=50)
     assert all(len({pair.en for pair in part}) == len(part) / 2 for part in splits.values())
 
 
 def test_named_splits_are_kept_and_the_others_are_drawn():
     named = {split: numbered(split, 40) for split in ("train", "valid", "test")}
     corpus = [source(split, split, pairs) for split, pairs in named.items()]
-    splits, _ = make_splits([*corpus, source("cmn", None, numbered("cmn", 100))], {}, seed=1)
-    assert [len(part) for part in splits.values()] == [130, 45, 45]
+    splits, _ = make_splits([*corpus, source("cmn", None, numbered("cmn", 2000))], {}, seed=1)
+    assert [len(part) for part in splits.values()] == pytest.approx([1840, 140, 140], abs=25)
     assert all(set(named[split]) <= set(splits[split]) for split in named)
 
 

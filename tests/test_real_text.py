@@ -10,14 +10,19 @@ from conftest import LEARN, call, failure, train
 
 from enzh import Translator, preprocess, translate
 from enzh.data.terms import read_glossary
+from enzh.decoding.ensemble import Ensemble
 from enzh.decoding.search import Hypothesis
-from enzh.text.glossary import Glossary
+from enzh.text.faults import count_scraps
+from enzh.text.find import Finder
+from enzh.text.find.terms import Glossary
 from enzh.text.languages import Direction, Pair
-from enzh.text.placeholders import MARKERS, PLACEHOLDER, Filler, fill
-from enzh.text.segments import Segment, Segmenter
+from enzh.text.numbers import MONTHS
+from enzh.text.placeholders import MARKERS, PLACEHOLDER, show, with_placeholders
+from enzh.text.prepare import Preparer
+from enzh.text.restore import punctuate, restore
+from enzh.text.segment import Mode, Replacement, Segment
 from enzh.text.teaching import teach
 from enzh.text.truecase import Truecaser
-from enzh.text.values import MONTHS
 from enzh.text.vocabulary import UNK
 
 TRUECASER = Truecaser.build(
@@ -31,12 +36,14 @@ HIDDEN = str.maketrans(SHOWN, "".join(MARKERS.values()))
 
 def cut(text, language="en", terms=(), size=1000, taught=("name", "number")):
     direction = Direction.EN_ZH if language == "en" else Direction.ZH_EN
-    segmenter = Segmenter(direction, TRUECASER, Glossary(terms), taught, lambda t: len(t) <= size)
-    return list(segmenter.cut(text))
+    finder = Finder(direction, TRUECASER, taught, Glossary(terms))
+    segments = Preparer(finder, lambda text: len(text) <= size).segments(text)
+    return [show(segment, language, taught) for segment in segments]
 
 
 def seen(segment):
-    return segment.text.translate(VISIBLE), [filler.text for filler in segment.fillers]
+    hidden = [each.output for each in segment.replacements if each.mode is Mode.PLACEHOLDER]
+    return segment.text.translate(VISIBLE), hidden
 
 
 @pytest.mark.parametrize(
@@ -50,12 +57,14 @@ def seen(segment):
         ("Call me@a.org, or f_x().", "Call ①, or ②.", ["me@a.org", "f_x()"]),
         ("See main.py's `a b` in ~/x/.", "See ①'s ② in ③.", ["main.py", "`a b`", "~/x/"]),
         ("I ❤️ it.", "I ① it.", ["❤️"]),
-        ("I paid $3.50 in 1990.", "I paid $❶ in 1990.", ["3.50美元"]),
+        ("I paid $3.50 in 1990.", "I paid ❶ in 1990.", ["3.50美元"]),
         ("I paid 100 million or so.", "I paid ❶ or so.", ["1亿"]),
         ("I paid 3.5 billion.", "I paid ❶.", ["35亿"]),
-        ("I paid 2 to 3 million.", "I paid ❶.", ["200万到300万"]),
+        ("I paid 2 to 3 million.", "I paid ❶ to ❷.", ["200万", "300万"]),
         ("I paid him/her on the 101st.", "I paid him/her on the ❶.", ["第101"]),
-        ("Li Ming is in Shenzhen.", "① is in ②.", ["Li Ming", "深圳"]),
+        ("Call us if a < b and x^2 >= 5.", "Call us if ① and ②.", ["a < b", "x^2 >= 5"]),
+        ("Call us :) and call Tom.", "Call us ① and call Tom.", [":)"]),
+        ("Call the ofﬁce (at 2*3).", "Call the office (at ①).", ["2*3"]),
     ],
 )
 def test_what_english_text_hides(text, read, fillers):
@@ -70,8 +79,7 @@ def test_what_english_text_hides(text, read, fillers):
         ("请看https://a.org/b?c=1吧。", "请看①吧。", ["https://a.org/b?c=1"]),
         ("有1亿3000万人和3.5万只猫。", "有❶人和❷只猫。", ["130 million", "35,000"]),
         ("2020年有100多万件T恤。", "2020年有❶件T恤。", ["more than 1 million"]),
-        ("王小明和李华在苏州。", "①和②在③。", ["Wang Xiaoming", "Li Hua", "Suzhou"]),
-        ("高兴的文明人。", "高兴的文明人。", []),
+        ("胡萝卜在多伦多。", "胡萝卜在多伦多。", []),
     ],
 )
 def test_what_chinese_text_hides(text, read, fillers):
@@ -107,7 +115,8 @@ def test_case_and_a_missing_stop_are_repaired(typed, read):
     ],
 )
 def test_each_filler_arrives_once(written, filled):
-    assert fill(written.translate(HIDDEN), [Filler("\x01", "Al"), Filler("\x05", "555")]) == filled
+    hidden = Replacement(0, 1, "name", "Al"), Replacement(1, 2, "number", "555")
+    assert restore(Segment("\x01\x05", hidden), written.translate(HIDDEN), []) == filled
 
 
 @pytest.mark.parametrize(
@@ -115,7 +124,7 @@ def test_each_filler_arrives_once(written, filled):
     [("a.", "好", "好。"), ("a?", "好", "好？"), ("a,", "好。", "好，"), ("a.", "好！", "好！")],
 )
 def test_a_translation_ends_as_its_source(source, written, ended):
-    assert Segment(source).punctuate(written, "zh") == ended
+    assert punctuate(Segment(source), written, "zh", TRUECASER) == ended
 
 
 @pytest.mark.parametrize(
@@ -128,7 +137,7 @@ def test_a_translation_ends_as_its_source(source, written, ended):
 )  # fmt: skip
 def test_only_a_sentences_first_clause_keeps_a_common_words_capital(written, second):
     segments = cut("我们都来了，他们也来了。你们都来了。", "zh", size=7)
-    texts = [segment.punctuate(written, "en") for segment in segments]
+    texts = [punctuate(segment, written, "en", TRUECASER) for segment in segments]
     assert texts == [f"{written},", f"{second}.", f"{written}."]
 
 
@@ -136,7 +145,7 @@ def test_a_cut_keeps_its_pause_and_its_quote():
     assert [s.text for s in cut("我想了很久 还是留下了", "zh", size=7)][0] == "我想了很久，"
     first, second = cut("“我想了很久，”他对我们说。", "zh", size=9)
     assert first.text.endswith("”") and second.text == "他对我们说。"
-    assert not cut("他对我们说：“我想了很久。”", "zh", size=9)[1].continues
+    assert not cut("他对我们说：“我想了很久。”", "zh", size=9)[1].is_later_clause
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -146,7 +155,9 @@ def test_hiding_and_cutting_lose_no_text(seed):
     text = " ".join("".join(rng.choices(parts, k=80)).split())
     for language in ("en", "zh"):
         segments = cut(text, language, size=rng.choice([5, 30, 1000]))
-        whole = "".join(segment.copy(traditional=False) for segment in segments)
+        whole = "".join(
+            restore(each, each.text, [style[:2] for style in each.styles]) for each in segments
+        )
         assert (
             re.sub("[ .,?。？、，()（）]", "", whole).lower()
             == re.sub("[ .,?()]", "", text).lower()
@@ -155,8 +166,22 @@ def test_hiding_and_cutting_lose_no_text(seed):
 
 def test_a_model_reads_the_kinds_that_it_was_taught_and_numbers_for_others():
     text = "I paid €5 on May 3 at 6 pm"
-    assert seen(*cut(text))[0] == "I paid $❶ on ❷ at ❸."
+    assert seen(*cut(text))[0] == "I paid ❶ on ❷ at ❸."
     assert seen(*cut(text, taught=[*MARKERS, "unmarked"]))[0] == "I paid Ⓐ on Ⓔ at Ⓣ"
+
+
+def test_a_model_that_has_learned_values_sees_them_until_its_second_try():
+    finder = Finder(Direction.EN_ZH, TRUECASER, [*MARKERS, "values"])
+    [segment] = Preparer(finder, lambda _: True).segments("Call 555-0142 at 6 pm.")
+    assert seen(show(segment, "en", finder.lessons))[0] == "Call ❶ at 6 pm."
+    assert seen(show(with_placeholders(segment), "en", finder.lessons))[0] == "Call ❶ at Ⓣ."
+
+
+@pytest.mark.parametrize(
+    ("chinese", "scraps"), [("设置tings", 1), ("林ux的设置", 1), ("Linux的setting", 0), ("T恤", 0)]
+)
+def test_a_part_of_a_word_is_a_fault(chinese, scraps):
+    assert count_scraps("Linux settings", chinese) == scraps
 
 
 def test_training_sees_placeholders_only_where_both_sides_agree():
@@ -186,10 +211,12 @@ def test_identifiers_arrive_even_from_a_network_that_knows_nothing(data, tokeniz
 def test_a_word_models_unknown_token_becomes_the_word_that_it_looks_at(data, monkeypatch):
     run = train(data, "run", "--tokenizer", "word", "--steps", 1)
     written = Hypothesis([Translator.load(run).vocabulary.ids["我们"], UNK], -1)
-    alignment = torch.eye(5)[[0, 2, 3]][None]
+    alignment = torch.eye(5)[[0, 2, 3]].numpy()
     alignment[..., 4] = 2  # the tag, which is no word
-    monkeypatch.setattr("enzh.decoding.decoder.beam_search", lambda *_: [[written]])
-    monkeypatch.setattr(Translator, "align", lambda *_, **__: alignment)
+    monkeypatch.setattr(Ensemble, "search", lambda _, sources, *__: [[written] for _ in sources])
+    monkeypatch.setattr(
+        Ensemble, "align", lambda _, sources, *__, **___: [alignment] * len(sources)
+    )
     assert Translator.load(run).translate("We eat quinoa.") == "我们quinoa。"
     assert Translator.load(run, plain=True).translate("We eat quinoa.") == "我们<unk>"
 
@@ -242,6 +269,7 @@ def test_traditional_output_leaves_copied_text_alone(bilingual):
     [
         ("Neural Networks and a network.", ["神經網路", "网"]),
         ("A networker paid IT, so it is.", ["信息技术"]),
+        ("A new us, the news, networks.", ["新品", "网"]),
         ("See https://a.org/network.", ["https://a.org/network"]),
     ],
 )
@@ -251,6 +279,7 @@ def test_a_glossary_matches_whole_words_and_the_longest_first(text, fillers):
         ("neural network", "神經網路"),
         ("IT", "信息技术"),
         ("network", "x"),
+        ("new", "新品"),
     ]
     assert seen(cut(text, terms=terms)[0])[1] == fillers
 

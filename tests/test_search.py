@@ -5,22 +5,24 @@ import pytest
 import torch
 from conftest import random_network
 
+from enzh.decoding.candidates import Candidate, rank
 from enzh.decoding.constraints import NO_REPEAT, ban, no_loops
+from enzh.decoding.ensemble import Ensemble
 from enzh.decoding.search import Hypothesis, beam_search
-from enzh.decoding.translator import rank
+from enzh.decoding.shortlist import Shortlist
 from enzh.model import PAD
 from enzh.text.languages import Direction, Pair
-from enzh.text.segments import Segment
+from enzh.text.segment import Segment
 from enzh.text.vocabulary import BOS, EOS, UNK
 from enzh.training.validation import fit_decoding
 
 SOURCE = torch.tensor([[4, 5, 6, PAD, PAD], [6, 6, 5, 4, 5], [5, PAD, PAD, PAD, PAD]])
 
 
-def search(network, source, limits, beam_size, *count):
+def search(network, source, limits, beam_size):
     networks = network if isinstance(network, list) else [network]
     loops = no_loops([row[row != PAD].tolist() for row in source], source.device)
-    return beam_search(networks, source, limits, beam_size, [ban([PAD, BOS, UNK]), loops], *count)
+    return beam_search(networks, source, limits, beam_size, [ban([PAD, BOS, UNK]), loops])
 
 
 def forced(network, source, tokens):
@@ -57,29 +59,31 @@ def test_a_sentence_alone_and_in_a_batch_gets_the_same_hypotheses(kind, seed):
         assert [h.tokens for h in alone] == [h.tokens for h in together]
 
 
-def test_the_search_goes_on_until_the_caller_counts_enough(kind):
-    def count_lengths(sentence, hypotheses):
-        return len({len(hypothesis.tokens) for hypothesis in hypotheses})
+def test_a_sentence_may_copy_only_from_its_own_source(kind):
+    ensemble = Ensemble([random_network(12, **kind)], torch.device("cpu"), torch.float32)
+    shortlist = Shortlist([0, 1, 2, 3, 4, 5], [PAD, BOS, UNK], frozenset(range(6, 12)))
+    sources = [[9, 4, 7], [11, 5], [4]]
+    together = ensemble.search(sources, [4] * 3, 30, shortlist, bans_loops=False)
+    for source, found in zip(sources, together, strict=True):
+        assert {token for each in found for token in each.tokens} == {4, 5, *source}
+        [alone] = ensemble.search([source], [4], 30, shortlist, bans_loops=False)
+        assert [h.tokens for h in alone] == [h.tokens for h in found]
 
-    network = random_network(9, **kind)
-    network.output.register_forward_hook(lambda _, __, logits: logits + 9 * torch.eye(9)[EOS])
-    soon, late = (search(network, SOURCE, [9, 9, 9], 4, *count) for count in ([], [count_lengths]))
-    assert max(count_lengths(0, found) for found in soon) < 4
-    assert min(count_lengths(0, found) for found in late) >= 4
-    assert all(hypothesis.tokens for found in late for hypothesis in found)
+
+def candidates(hypotheses):
+    return [Candidate(text, each, Segment("source")) for text, each in hypotheses.items()]
 
 
 class Scripted:
     """A translator whose hypotheses are given. It halves a source that has too many letters."""
 
-    def __init__(self, found):
-        self.found = found
+    def __init__(self, hypotheses):
+        self.hypotheses = hypotheses
 
-    def cut(self, text, direction, segment_tokens):
-        return list(map(Segment, [text] if len(text) <= segment_tokens else text.split()))
-
-    def search(self, segments, direction, beam_size):
-        return {segment: self.found[segment.text] for segment in segments}
+    def candidates(self, texts, direction, segment_tokens, beam_size, found):
+        lines = [[text] if len(text) <= segment_tokens else text.split() for text in texts]
+        found |= {part: candidates(self.hypotheses[part]) for line in lines for part in line}
+        return [[found[part] for part in line] for line in lines]
 
 
 WHOLE = "我们一起去图书馆看书"
@@ -116,8 +120,7 @@ def test_the_best_joined_hypotheses_are_the_exhaustive_best(seed):
         )
         for texts in product(*segments)
     }
-    found = dict(zip(map(Segment, "xyz"), segments, strict=True))
-    best = rank(list(found), found, 1.0, n=6)
+    best = rank(list(map(candidates, segments)), 1.0, n=6)
     assert [each.text for each in best] == sorted(totals, key=totals.get, reverse=True)[:6]
     assert best[0].score == pytest.approx(max(totals.values()) / 3)
 

@@ -2,7 +2,20 @@ import random
 
 import pytest
 
-from enzh.text.sentences import join, shorten, split_sentences
+from enzh.text.find import Finder
+from enzh.text.languages import Direction
+from enzh.text.prepare import Preparer
+from enzh.text.segment import Segment, split
+from enzh.text.sentences import join, sentence_starts
+
+
+def split_sentences(line):
+    return [part.text for part in split(Segment(line), sentence_starts(line))]
+
+
+def shorten(sentence, fits):
+    clauses = Preparer(Finder(Direction.EN_ZH), fits).clauses(Segment(sentence))
+    return [clause.text for clause in clauses]
 
 
 @pytest.mark.parametrize(
@@ -11,6 +24,12 @@ from enzh.text.sentences import join, shorten, split_sentences
         "Get away! |Humor me.",
         "Mr. Smith paid $3.50 at 5 p.m. today.",
         "J. K. Rowling met Dr. Li in the U.S. Senate.",
+        "It closes at 9 p.m. |Please come early.",
+        "It closes at 9 p.m. Eastern Time.",
+        "He joined Acme Inc. |It is in the U.S. |We are not.",
+        "Prof. Green eats fruit, e.g. Fuji apples.",
+        "See you |:)",
+        "好。|（真的。）",
         "So am I. |Are you? |Yes.",
         'He said, "Go." |We went.',
         '"Why?" he asked.',

@@ -165,7 +165,7 @@ def test_budgets_in_epochs_and_minutes(data):
     def position(run):
         return Checkpoint.load(run / "last.pt").training["position"]
 
-    assert position(train(data, "a", "--epochs", 2, "--batch_sentences", 360))["step"] == 4
+    assert position(train(data, "a", "--epochs", 2, "--batch_sentences", 400))["step"] == 4
     timed = position(train(data, "b", "--minutes", 0.02))
     assert timed["step"] > 0 and timed["seconds"] + timed["closing_seconds"] > 0.6
 
@@ -174,7 +174,9 @@ def test_plain_training_leaves_the_pairs_as_they_are(data):
     data, directions = Data.open(data), [Direction.EN_ZH]
     raw = Examples.of(data.pairs("train"), data.vocabulary(), directions).tokens.tolist()
     for plain in (True, False):
-        taught = material.tokenise(data, data.vocabulary(), ["unmarked"], directions, plain, False)
+        taught = material.tokenise(
+            data, data.vocabulary(), ["unmarked"], directions, plain, False, 0
+        )
         assert (taught.examples.tokens.tolist() == raw) == plain
 
 
@@ -206,7 +208,7 @@ def test_a_checkpoint_that_another_program_holds_does_not_end_the_run(data, monk
         return rename(path, target)
 
     monkeypatch.setattr(Path, "replace", replace)
-    run = train(data, "run", "--epochs", 2, "--batch_sentences", 360)
+    run = train(data, "run", "--epochs", 2, "--batch_sentences", 400)
     assert capsys.readouterr().err.count("best.pt was not renewed") == 1
     assert_close(Checkpoint.load(run / "best.pt").network.state_dict(), weights(run))
 
@@ -311,7 +313,7 @@ def score_in_turn(monkeypatch, *bleus):
 
 def test_best_pt_survives_worse_validations_and_a_resume(data, monkeypatch):
     score_in_turn(monkeypatch, 1, 5, 1, 5, 3, 4)
-    flags = ["--batch_sentences", 360, "--schedule", "exponential", "--dropout", 0]
+    flags = ["--batch_sentences", 400, "--schedule", "exponential", "--dropout", 0]
     flags += ["--learning_rate", 0.01, "--muon_learning_rate", 0.01]
     train(data, "two", "--epochs", 2, *flags)
     train(data, "run", "--epochs", 3, *flags)
@@ -323,7 +325,7 @@ def test_best_pt_survives_worse_validations_and_a_resume(data, monkeypatch):
 
 def test_patience_ends_a_run_that_no_longer_gains(data, monkeypatch):
     score_in_turn(monkeypatch, 1, 3, 2, 4, 4, 3, 2, 9)
-    run = train(data, "runs/a", "--epochs", 8, "--batch_sentences", 360, "--patience", 2)
+    run = train(data, "runs/a", "--epochs", 8, "--batch_sentences", 400, "--patience", 2)
     position = Checkpoint.load(run / "last.pt").training["position"]
     assert (position["step"], position["best_bleu"]) == (12, 4)
     assert "--patience" in failure(translate, "--do_train", "--resume")
@@ -353,3 +355,21 @@ def test_fine_tuning_on_more_pairs_takes_larger_steps_and_at_last_decays():
     some, many = (choose_settings({"minutes": 2}, size, 6000, 6e5, True) for size in (9e4, 9e5))
     assert (some.learning_rate, many.learning_rate) == (0.0024, 0.0024)
     assert (some.weight_decay, many.weight_decay) == (0, 0.15)
+
+
+def test_noise_spoils_sources_and_never_targets(data):
+    data, directions = Data.open(data), list(Direction)
+    clean, noisy = (
+        material.tokenise(data, data.vocabulary(), [], directions, True, False, share)
+        for share in (0, 0.5)
+    )
+    everything, examples = np.arange(len(clean.examples)), noisy.examples
+    assert (examples.labels(everything) == clean.examples.labels(everything)).all()
+    changed = examples.lengths[examples.sources] != clean.examples.lengths[clean.examples.sources]
+    assert 0.1 < changed.mean() < 0.5 and noisy.lessons == ["noise"]
+
+
+def test_the_steady_schedule_holds_its_rate_and_then_falls_to_zero():
+    settings = Settings(schedule="steady", warmup_steps=0)
+    factors = [learning_rate_factor(settings, 9, 0, spent) for spent in (0, 0.3, 0.6, 0.8, 1)]
+    assert factors == pytest.approx([1, 1, 1, 0.5, 0])

@@ -13,7 +13,7 @@ from conftest import LEARN, ROOT, TINY, call, failure, shell, train
 from enzh import Translator, UserError, translate
 from enzh.data.dataset import Data
 from enzh.text.languages import Direction
-from enzh.text.segments import Segment
+from enzh.text.segment import Segment
 
 ENGLISH, CHINESE = "We often drink tea in the park.", "我们经常在公园喝茶。"
 
@@ -67,7 +67,7 @@ def test_every_sentence_is_translated_and_lines_are_kept(translator):
 
 def test_an_overlong_sentence_is_cut_and_never_truncated(translator):
     text = "we often drink tea in the park, " * 300
-    pieces = [piece.text.lower() for piece in translator.cut(text, Direction.EN_ZH, 25)]
+    pieces = [piece.text.lower() for piece in translator.prepare(text, Direction.EN_ZH, 25)]
     assert " ".join(pieces) == text.strip() and all(piece.endswith(",") for piece in pieces)
     assert translator.translate(text).count("茶") >= len(pieces) > 100
     with pytest.raises(UserError, match="100,000"):
@@ -76,14 +76,14 @@ def test_an_overlong_sentence_is_cut_and_never_truncated(translator):
 
 def test_a_plain_translator_reads_a_line_whole_and_may_loop(bilingual, data):
     plain, text = Translator.load(bilingual, plain=True), "i paid Xiomara 555-0142. We left"
-    assert plain.cut(text, Direction.EN_ZH, 5) == [Segment(text)]
+    assert plain.prepare(text, Direction.EN_ZH, 5) == [Segment(text)]
     with pytest.raises(UserError, match="1,000 tokens"):
         plain.translate("a " * 1001)
     run = train(data, "run", "--steps", 1, "--arch", "transformer")
     guarded, looping = (Translator.load(run, plain=each) for each in (False, True))
     for translator in (guarded, looping):
         tea = translator.vocabulary.tokens.index("茶")
-        translator.networks[0].output.bias = torch.nn.Parameter(
+        translator.ensemble.networks[0].output.bias = torch.nn.Parameter(
             99 * torch.eye(len(translator.vocabulary))[tea]
         )
     assert "茶" * 5 in looping.translate(ENGLISH) and "茶" * 5 not in guarded.translate(ENGLISH)
@@ -213,8 +213,8 @@ def test_an_exported_model_gives_our_translations(bilingual, data, norm):
         ctranslate2.Translator("served"),
         Translator.load(run, precision="fp32", plain=True),
     )
-    found = ours.search(map(Segment, texts), Direction.EN_ZH, 5)
-    best = [max(found[Segment(text)].values(), key=lambda h: h.score(1)) for text in texts]
+    found = ours.search(list(map(Segment, texts)), Direction.EN_ZH, 5)
+    best = [max((c.hypothesis for c in each), key=lambda h: h.score(1)) for each in found]
     theirs = [
         pieces.decode(result.hypotheses[0])
         for result in engine.translate_batch(sources, beam_size=5)

@@ -1,4 +1,4 @@
-"""Values: each spelling is read, written in the other language, and read back the same."""
+"""Values: a rule writes one right or leaves it alone, and the check notices a changed one."""
 
 import calendar
 import random
@@ -8,15 +8,16 @@ import cn2an
 import pytest
 from num2words import num2words
 
+from enzh.text.checks import holds_value, numbers_in
+from enzh.text.find.values import find_values
+from enzh.text.numbers import write_number
 from enzh.text.units import UNITS
-from enzh.text.values import Value, find_values
-from enzh.text.write_values import write_value
 
 OTHER = {"en": "zh", "zh": "en"}
 
 
 def written(text, language):
-    return [write_value(each.value, OTHER[language]) for each in find_values(text, language)]
+    return [each.output for each in find_values(text, language)]
 
 
 @pytest.mark.parametrize(
@@ -25,13 +26,17 @@ def written(text, language):
         ("Phone:555-0142 or 138 0013 8000.", ["555-0142", "138 0013 8000"]),
         ("The balance is -250 dollars, or -$3.", ["-250美元", "-3美元"]),
         ("It costs 50 thousand dollars, $2.5bn or €40k.", ["5万美元", "25亿美元", "4万欧元"]),
-        ("twenty minutes, a hundred and five, two point five", ["20", "105", "2.5"]),
-        ("Between 5 and 10 million paid $5-10m.", ["500万到1000万", "500万到1000万美元"]),
+        ("twenty minutes, a hundred and five", ["20", "105"]),
+        ("Between 5 and 10 million paid $5-10m.", ["500万", "1000万", "500万美元", "10m"]),
         ("45 yuan, £450 and 12.5 per cent", ["45元", "450英镑", "12.5%"]),
         ("On May 3 or 23 November 2031.", ["5月3日", "2031年11月23日"]),
         ("At 6:45 pm, 9 a.m. or 18:30.", ["晚上6点45分", "上午9点", "18:30"]),
-        ("It is 5 degrees below zero on the 101st day.", ["-5度", "第101"]),
-        ("You may 3D-print it, and we march on.", ["3D"]),
+        ("You may 3D-print it, and we march on the 101st day.", ["3D", "第101"]),
+        ("In May 20 people died.", ["20"]),
+        ("Take .5 mg. It fell by –5%. It costs €3,50.", ["0.5毫克", "-5%", "3.50欧元"]),
+        ("It is 5 nm, 50 mcg, 4k or NZ$100.", ["5 nm", "50 mcg", "4k", "NZ$100"]),
+        ("In 2023 agent 007 approved $12,500.", ["2023", "007", "12,500美元"]),
+        ("Card 1234567890123456789012, build 2.10.3", ["1234567890123456789012", "2.10.3"]),
     ],
 )
 def test_english_values(text, expected):
@@ -45,48 +50,109 @@ def test_english_values(text, expected):
         ("温度是-15度，现在零下5度。", ["-15 degrees", "-5 degrees"]),
         ("有20多万人和100余万人。", ["more than 200,000", "more than 1 million"]),
         ("卖三百五十万元，有七十亿人。", ["3.5 million yuan", "7 billion"]),
-        ("他有12万3456元和两千五。", ["123,456 yuan", "2500"]),
-        ("大约20到30万人", ["200,000 to 300,000"]),
+        ("他有12万3456元和两千五。", ["123,456 yuan", "2,500"]),
+        ("大约20到30万人", ["200,000", "300,000"]),
         ("他跑了100千米，买了35斤，涨了百分之八。", ["100 km", "35 jin", "8 percent"]),
         ("生于1998年5月3日下午三点半。", ["May 3, 1998", "3:30 p.m."]),
-        ("2024万圣节快乐，千万别去。", ["2024"]),
+        ("高一万两千米，重一万二千克。", ["12,000 meters", "12,000 grams"]),
+        ("他一米八，烧到39度5。", ["1.8 meters", "39.5 degrees"]),
     ],
 )
 def test_chinese_values(text, expected):
     assert written(text, "zh") == expected
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a thirty-second video", "Two third graders won.", "We meet at ten to five.",
+        "A quarter of a million came.", "in nineteen eighty-four", "twenty past eleven",
+        "two and a half million", "twelve point five", "It is -5 to 10 degrees.",
+        "房租三千一个月。", "酒店三百一晚。", "苹果五百一斤。", "早上一点东西都没吃。",
+        "我吃了三块五花肉。", "三元一次方程。", "零下五到十度。", "零下5到10度。",
+        "星期三十点开会。",
+        "他十七八岁。", "十几万人来了。", "三成的人同意。", "打八折。", "打85折。", "11个半小时",
+        "2024万圣节快乐，千万别去。", "这一点十分重要。", "90年代", "年薪$40，000",
+        "新台币六十万元",
+    ],
+)  # fmt: skip
+def test_what_has_two_readings_is_left_to_the_network(text):
+    assert written(text, "en" if text.isascii() else "zh") == []
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_numbers_in_words_as_other_libraries_spell_them(seed):
     rng = random.Random(seed)
     for _ in range(100):
-        number = rng.randrange(1, 10 ** rng.randint(1, 6)) * 10 ** rng.randint(0, 6)
+        number = rng.randrange(11, 10 ** rng.randint(2, 6)) * 10 ** rng.randint(0, 6)
         english, chinese = num2words(number).replace(",", ""), cn2an.an2cn(number)
-        for text, language in [(f"We saw {english} cats.", "en"), (f"共有{chinese}只猫。", "zh")]:
-            assert [each.value.number for each in find_values(text, language)] == [number], text
+        for text, language in [(f"We saw {english} cats.", "en"), (f"猫的数目是{chinese}。", "zh")]:
+            assert written(text, language) == [write_number(Decimal(number), OTHER[language])], text
+            assert number in numbers_in(text, language), text
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_beside_a_misleading_neighbour_a_rule_is_right_or_silent(seed):
+    rng = random.Random(seed)
+    frames = [
+        "房间{}一晚。", "这个{}一斤。", "{}一个月太贵了。", "{}两个人。", "有{}千克。",
+        "周三{}人来了。",
+        "他花了{}块钱。", "山高{}米。", "一共{}万圣节面具。", "他们{}点头了。", "第一批{}人。",
+    ]  # fmt: skip
+    for _ in range(300):
+        number = rng.choice([rng.randint(2, 9), rng.randint(11, 99)]) * 10 ** rng.randint(2, 3)
+        frame = rng.choice(frames)
+        text = frame.format(rng.choice([cn2an.an2cn(number), number]))
+        if "万圣节" in text or ("千克" in text and text[text.index("千克") - 1] == "万"):
+            assert all(numbers_in(x, "en") != {number * 10_000} for x in written(text, "zh")), text
+        else:
+            assert all(numbers_in(x, "en") == {number} for x in written(text, "zh")), text
 
 
 def random_value(rng):
+    """In English, with its kind."""
     number = Decimal(rng.randrange(11, 10 ** rng.randint(2, 5))).scaleb(rng.randint(-2, 7))
+    digits = rng.choice(["", "-"]) + write_number(number, "en")
     unit = rng.choice(sorted(set(UNITS["en"].values()), key=lambda unit: unit.en))
-    year, month = rng.randint(1800, 2100), rng.randint(1, 12)
-    day = rng.randint(1, calendar.monthrange(year, month)[1])
+    month, day = rng.randint(1, 12), rng.randint(1, 28)
     return rng.choice(
         [
-            Value("number", number * rng.choice([1, -1])),
-            Value("amount", number * rng.choice([1, -1]), unit),
-            Value("amount", number, unit, to=Value("amount", number * 2, unit)),
-            Value("date", parts=(rng.choice([0, year]), month, day)),
-            Value("time", parts=(month, rng.randrange(60)), text=rng.choice(["a.m.", "p.m."])),
-            Value("ordinal", Decimal(year)),
+            ("number", digits),
+            ("amount", unit.write(digits, "en")),
+            ("date", f"{calendar.month_name[month]} {day}, {rng.randint(1800, 2100)}"),
+            ("time", f"{rng.randint(1, 11)}:{rng.randint(1, 59):02} {rng.choice('ap')}.m."),
         ]
     )
 
 
 @pytest.mark.parametrize("seed", range(10))
-def test_a_written_value_reads_back_the_same(seed):
+def test_a_value_goes_into_chinese_and_comes_back_the_same(seed):
     rng = random.Random(seed)
-    for value in (random_value(rng) for _ in range(200)):
-        for language, frame in [("en", "It was {} then."), ("zh", "那是{}吧。")]:
-            text = frame.format(write_value(value, language))
-            assert [each.value for each in find_values(text, language)] == [value], text
+    for kind, english in (random_value(rng) for _ in range(200)):
+        [there] = find_values(f"It was {english} then.", "en")
+        [back] = find_values(f"那是{there.output}吧。", "zh")
+        assert (there.kind, back.kind, back.output) == (kind, kind, english)
+        assert holds_value(f"那是{there.output}吧。", kind, there.output, "zh")
+        assert holds_value(f"It was {english} then.", kind, english, "en")
+
+
+@pytest.mark.parametrize(
+    ("kind", "value", "right", "wrong"),
+    [
+        ("number", "350万", "三百五十万人", "35万人"),
+        ("number", "20", "the twentieth day", "the 200th day"),
+        ("amount", "-5度", "零下五度", "五度"),
+        ("amount", "5米", "五米长", "5千米长"),
+        ("amount", "30%", "三成的人", "30个人"),
+        ("amount", "12,500美元", "12500美元", "1.25万美元"),
+        ("amount", "80 yuan", "eighty yuan", "80 dollars"),
+        ("date", "May 3", "on the third of May", "on March 3"),
+        ("time", "下午3点30分", "下午三点半", "上午三点半"),
+        ("time", "15:45", "at 3:45 p.m.", "at 3:15 p.m."),
+        ("digits", "5 nm", "宽5nm", "宽5米"),
+    ],
+)
+def test_the_check_takes_any_spelling_and_no_other_value(kind, value, right, wrong):
+    language = "en" if right.isascii() else "zh"
+    assert holds_value(right, kind, value, language)
+    assert not holds_value(wrong, kind, value, language)

@@ -10,11 +10,14 @@ from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
+from enzh.data.protection import check_replaceable
 from enzh.data.reading import stream_lines
-from enzh.decoding.translator import MAX_CHARACTERS, Translation
+from enzh.decoding.candidates import Translation
+from enzh.decoding.translator import MAX_CHARACTERS
 from enzh.errors import notify
 from enzh.files import write_atomically
 from enzh.text.languages import Direction, Pair
+from enzh.text.normalize import printable
 
 
 def typed_lines() -> Iterator[list[str]]:
@@ -44,15 +47,21 @@ def is_standard_output(path: Path) -> bool:
     return False
 
 
+def is_stream(path: Path) -> bool:
+    """Whether it is standard output, a pipe or a device, which is written to and not replaced."""
+    return is_standard_output(path) or (path.exists() and not path.is_file())
+
+
 @contextmanager
 def open_output(path: Path | None) -> Iterator[TextIO]:
     """A file appears only once it is whole."""
     if path is None or is_standard_output(path):
         yield sys.stdout
-    elif path.exists() and not path.is_file():  # such as a pipe, which cannot be replaced
+    elif is_stream(path):
         with path.open("w", encoding="utf-8") as stream:
             yield stream
     else:
+        check_replaceable(path)  # again, since training may have written it by now
         with write_atomically(path.resolve()) as file:
             text = io.TextIOWrapper(file, encoding="utf-8", write_through=True)
             yield text
@@ -66,6 +75,7 @@ def as_json(source: str, direction: str, translations: list[Translation]) -> str
 
 
 def scored(pair: Pair, direction: Direction, score: float, is_json: bool) -> str:
+    pair = Pair(printable(pair.en), printable(pair.zh))
     if not is_json:
         return "\t".join([*(" ".join(side.split()) for side in pair), f"{score:.4f}"])
     texts = {"source": pair.side(direction.source), "target": pair.side(direction.target)}

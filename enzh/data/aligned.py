@@ -3,6 +3,7 @@
 import html
 import re
 from collections import defaultdict
+from pathlib import Path
 
 from enzh.data.columns import LANGUAGE_NAMES, REGION
 from enzh.data.reading import File, Texts, name_parts, read_lines
@@ -10,6 +11,12 @@ from enzh.errors import UserError
 from enzh.text.languages import language_of
 
 ROLES = {"src": "src", "source": "src"} | dict.fromkeys(["trg", "tgt", "target", "ref"], "trg")
+# However a reference is numbered or lettered: ref2, reference.B, ref.refA.
+REFERENCE = re.compile(
+    r"(?<![a-z])ref(?:erence)?(?:[._-](?:ref)?[a-d](?![a-z])|[a-d]|[._-]?\d)?(?![a-z])"
+)
+TRADITIONAL = re.compile(r"(?i)(?:zh|zho|cmn)[-_](?:tw|hk|hant)(?![a-z])")
+NEVER_ALIGNED = ("tsv", "csv", "json", "jsonl", "parquet", "tmx", "zip")
 SEGMENT = re.compile(r"(?im)<seg\b[^<>]*>([^\n]*?)(?:</seg>|$)")
 Partners = dict[str, list[File]]  # by language; or by role, if that is all that the names tell
 
@@ -19,9 +26,7 @@ def find_partners(files: list[File]) -> dict[str, Partners]:
     groups: dict[tuple[str, ...], Partners] = defaultdict(dict)
     for file in files:
         name = REGION.sub("", file.name.lower().removesuffix(".gz"))
-        name = re.sub(
-            r"(?<![a-z])ref(?:erence)?(?:[._-][a-d](?![a-z])|[._-]?\d)?(?![a-z])", "ref", name
-        )
+        name = REFERENCE.sub("ref", name)
         parts = re.split(r"[._\- ]", name)
         for sides, others in [
             (ROLES, parts),
@@ -32,6 +37,20 @@ def find_partners(files: list[File]) -> dict[str, Partners]:
                 groups[key].setdefault(sides[others[i]], []).append(file)
     whole = sorted((group for group in groups.values() if len(group) == 2), key=lambda g: "en" in g)
     return {str(file): group for group in whole for side in group.values() for file in side}
+
+
+def partners_of(path: Path) -> list[File]:
+    """Return all the aligned files that this one belongs to, or none."""
+    if name_parts(path)[-1] in NEVER_ALIGNED:
+        return []
+    neighbours: list[File] = [*sorted(filter(Path.is_file, path.parent.iterdir()))]
+    group = find_partners(neighbours).get(str(path), {})
+    return [file for side in group.values() for file in side]
+
+
+def without_traditional(files: list[File]) -> list[File]:
+    """The same text in both scripts is one reference, and not two."""
+    return [file for file in files if not TRADITIONAL.search(file.name)] or files
 
 
 def talks_in_xml(lines: list[str]) -> dict[str, list[str]]:
@@ -57,7 +76,7 @@ def talks_in_tags(lines: list[str]) -> dict[str, list[str]]:
 
 def read_aligned(partners: Partners, encoding: str) -> tuple[Texts, int]:
     """Return the texts, and how many lines had to be left out for want of a partner."""
-    sides = [partners[side] for side in sorted(partners)]
+    sides = [without_traditional(partners[side]) for side in sorted(partners)]
     lines = {str(file): read_lines(file, encoding) for side in sides for file in side}
     first, second = (str(side[0]) for side in sides)
     parts = name_parts(sides[0][0])

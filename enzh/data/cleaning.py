@@ -17,11 +17,26 @@ MANNER = re.compile(
     "观众|听众|众人|大家|全场|现场|台下|热烈|起立|持续|背景|一片|雷动|不断|响起|开始|结束|停止|播放"
     r"|[众们声大哄堂吹的和与及]|\b(?:audience|crowd|and|ends?|starts?|stops?|continues|loud)\b|\W"
 )
+REACTION = re.compile("掌|笑|拍手|喝彩|欢呼|叹|applau|laugh|cheer|clap|sigh|gasp")
+OPENS_LABEL = re.compile(r"(?:is|opens|shows|button|menu|tab)\b|菜单|按钮|选项|标签")
+
+
+def is_label(brackets: re.Match[str]) -> bool:
+    """Whether the brackets are a part of their sentence, as in "Select the [Video] menu"."""
+    before = brackets.string[: brackets.start()].rstrip()
+    after = brackets.string[brackets.end() :].lstrip()
+    is_inside = before[-1:].isalnum() and bool(after) and not BRACKETS.match(after)
+    if brackets[0][0] in "(（":  # transcripts put these in the middle of sentences too
+        return is_inside and not REACTION.search(brackets[1].lower())
+    opens_sentence = not before and bool(OPENS_LABEL.match(after))
+    return is_inside or opens_sentence
 
 
 def drop_if_stage_direction(brackets: re.Match[str]) -> str:
     rest, events = EVENT.subn("", brackets[1].lower())
-    return " " if events and not MANNER.sub("", rest) else brackets[0]
+    if events and not MANNER.sub("", rest) and not is_label(brackets):
+        return " "
+    return brackets[0]
 
 
 def clean(text: str, language: str) -> str:

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from enzh.errors import UserError
 from enzh.text.languages import HAN, HAN_RUN, count_han
-from enzh.text.names import SYLLABLE
 
 LANGUAGE_NAMES = {
     **dict.fromkeys(["en", "eng", "english", "英文", "英语", "英語"], "en"),
@@ -19,6 +18,10 @@ LANGUAGE_NAMES = {
 REGION = re.compile(r"(?<=zh|en|ho|ng|mn)[-_](?:cn|tw|hk|han[st]|us|gb|latn)(?![a-z])")
 OTHER_HEADINGS = {"source", "target", "src", "tgt", "trg", "term", "translation", "原文", "译文"}
 SAMPLE_ROWS = 1000
+SYLLABLE = (  # of pinyin
+    "(?:[zcs]h|[bpmfdtnlgkhjqxrzcsyw])?"
+    "(?:[iu]?(?:[aeo]ng|[ae]n|a[io]?|ei?|ou?)|i(?:ng|n|u)?|u[ni]?)"
+)
 
 Row = list[str]
 Rows = dict[int, Row]  # by line number

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from enzh import SAMPLE
-from enzh.data.aligned import find_partners, read_aligned
+from enzh.data.aligned import find_partners, partners_of, read_aligned
 from enzh.data.detokenize import detokenize, is_tokenized
 from enzh.data.reading import File, Texts, files_in_zip, name_parts
 from enzh.data.tables import TABLES, read_table
@@ -15,8 +15,8 @@ from enzh.files import is_own_record
 from enzh.text.languages import Pair
 
 SPLIT_NAMES = {
-    "test": r"test|tst|newstest|devtest|testing|测试集?",
-    "valid": r"valid|validation|tune|tuning|newsdev|val|dev|验证集?",
+    "test": r"(?:news|general|wmt|dev)?test|tst|testing|测试集?",
+    "valid": r"(?:news|general|wmt)?dev|valid|validation|tune|tuning|val|验证集?",
     "train": r"train|training|训练集?",
 }
 README = re.compile(r"(readme|_about|licen[cs]e|copying)\b", re.IGNORECASE)
@@ -77,11 +77,8 @@ def files_of(paths: Sequence[Path]) -> list[File]:
     """One of two aligned files brings the other."""
     files = {str(file): file for path in paths for file in walk(path)}
     for path in paths:
-        if path.is_file() and name_parts(path)[-1] not in (*TABLES[1:], "zip"):
-            group = find_partners([*sorted(filter(Path.is_file, path.parent.iterdir()))]).get(
-                str(path)
-            )
-            files |= {str(file): file for side in (group or {}).values() for file in side}
+        if path.is_file():
+            files |= {str(file): file for file in partners_of(path)}
     return list(files.values())
 
 

@@ -11,7 +11,7 @@ from typing import Self
 from enzh import SAMPLE
 from enzh.data.corpus import NO_CORPUS, default_corpus, walk
 from enzh.errors import UserError
-from enzh.files import guard, make_durable, write_atomically
+from enzh.files import guard, make_durable, reserve, write_atomically
 from enzh.signals import stop_requests
 from enzh.text.languages import Pair
 from enzh.text.vocabulary import SPECIALS, TOKENIZERS, Vocabulary
@@ -67,7 +67,8 @@ def write_data(
         contents[f"{split}.txt"] = b"".join(f"{en}\t{zh}\n".encode() for en, zh in pairs)
     contents[MANIFEST] = json.dumps(manifest, indent=2).encode()
     outdated = set(own_files(folder)) - set(contents)  # the other kind of vocabulary
-    with ExitStack() as files:  # no old file is replaced until all are written
+    # No old file is replaced until all are written.
+    with reserve(folder / MANIFEST), ExitStack() as files:
         for name, content in contents.items():
             file = files.enter_context(write_atomically(folder / name))
             file.write(content)

@@ -1,9 +1,11 @@
-"""JSON, JSON lines, Parquet and TMX, read as the rows of a table."""
+"""JSON, JSON lines, Parquet, TMX and WMT's XML, read as the rows of a table."""
 
 import io
 import json
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Any
+from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from enzh.data.columns import Rows, language_named
@@ -65,36 +67,27 @@ def parquet_rows(file: File, encoding: str) -> Rows:
         raise UserError(f"{file} is not a whole Parquet file; download it again") from None
 
 
-def tmx_rows(file: File, encoding: str) -> Rows:
-    """A translation memory: each <tu> has a <tuv> for each language, with its text in a <seg>."""
-    parser, path, rows = expat.ParserCreate(), list[str](), {0: ["en", "zh"]}
-    unit, language = dict[str | None, list[str]](), None
+def parse_xml(file: File, encoding: str) -> Element:
+    """Return the root. ElementTree's own parser would expand entities, and nest without limit."""
+    parser, builder, depth = expat.ParserCreate(), TreeBuilder(), 0
 
     def refuse(cause: str) -> None:
         raise UserError(f"{file}, line {parser.CurrentLineNumber}: {cause}")
 
     def start(tag: str, attributes: dict[str, str]) -> None:
-        nonlocal language
-        path.append(tag)
-        if len(path) > MAX_XML_DEPTH:
+        nonlocal depth
+        depth += 1
+        if depth > MAX_XML_DEPTH:
             refuse(f"its tags are nested over {MAX_XML_DEPTH} deep")
-        if tag == "tuv":
-            code = attributes.get("xml:lang") or attributes.get("lang", "")
-            language = language_named(code.replace("_", "-").partition("-")[0])
-            language = None if language in unit else language  # of two variants, the first
-            unit[language] = []
-
-    def text(characters: str) -> None:
-        if "seg" in path and language in unit and not any(tag in TMX_CODES for tag in path):
-            unit[language].append(characters)
+        builder.start(tag, attributes)
 
     def end(tag: str) -> None:
-        if path.pop() == "tu":
-            rows[len(rows)] = ["".join(unit.get(side, [])) for side in ("en", "zh")]
-            unit.clear()
+        nonlocal depth
+        depth -= 1
+        builder.end(tag)
 
     parser.StartElementHandler, parser.EndElementHandler = start, end
-    parser.CharacterDataHandler = text
+    parser.CharacterDataHandler = builder.data
     parser.EntityDeclHandler = lambda *_: refuse("it declares an entity, which could be any size")
     try:  # XML names its own encoding
         is_named = encoding != "utf-8"
@@ -105,7 +98,55 @@ def tmx_rows(file: File, encoding: str) -> Rows:
         raise UserError(
             f"{file} is not UTF-8 or UTF-16; name its encoding with --encoding"
         ) from None
-    return rows if any(map(all, list(rows.values())[1:])) else {}
+    return builder.close()
 
 
-RECORDS = {"json": json_rows, "jsonl": json_rows, "parquet": parquet_rows, "tmx": tmx_rows}
+def language_of_element(element: Element) -> str | None:
+    code = element.get("xml:lang") or element.get("lang", "")
+    return language_named(code.replace("_", "-").partition("-")[0])
+
+
+def text_of(element: Element) -> str:
+    if element.tag in TMX_CODES:
+        return ""
+    inner = (text_of(child) + (child.tail or "") for child in element)
+    return (element.text or "") + "".join(inner)
+
+
+def tmx_rows(file: File, encoding: str) -> Rows:
+    """A translation memory: each <tu> has a <tuv> for each language, with its text in a <seg>."""
+    rows = []
+    for unit in parse_xml(file, encoding).iter("tu"):
+        texts: dict[str | None, str] = {}
+        for variant in unit.iter("tuv"):  # of two in one language, the first counts
+            text = "".join(map(text_of, variant.iter("seg")))
+            texts.setdefault(language_of_element(variant), text)
+        rows.append([texts.get("en", ""), texts.get("zh", "")])
+    return dict(enumerate([["en", "zh"], *rows])) if any(map(all, rows)) else {}
+
+
+def wmt_rows(file: File, encoding: str) -> Rows:
+    """WMT's test sets since 2021: each <doc> has a <src> and some <ref>s, with numbered <seg>s."""
+    if b"<src " not in read_bytes(file):  # other XML is no corpus, and need not be well-formed
+        return {}
+    records = []
+    for document in parse_xml(file, encoding).iter("doc"):
+        by_number: dict[str | None, dict[str, str]] = defaultdict(dict)
+        versions = Counter[str]()
+        for version in [*document.iter("src"), *document.iter("ref")]:
+            if language := language_of_element(version):
+                versions[language] += 1
+                column = f"{language} {versions[language]}"
+                for segment in version.iter("seg"):
+                    by_number[segment.get("id")][column] = text_of(segment)
+        records += [row for row in by_number.values() if "en 1" in row and "zh 1" in row]
+    return as_rows(enumerate(records, 1))
+
+
+RECORDS = {
+    "json": json_rows,
+    "jsonl": json_rows,
+    "parquet": parquet_rows,
+    "tmx": tmx_rows,
+    "xml": wmt_rows,
+}

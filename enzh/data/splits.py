@@ -1,17 +1,17 @@
 """Merging sources into train, valid and test splits that share no sentence."""
 
 import random
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from enzh.data.cleaning import clean_pairs, is_mismatched
 from enzh.data.corpus import Source
+from enzh.text.fingerprints import BITS, fingerprint, sentence_keys
 from enzh.text.languages import Pair
 
-HELD_OUT = {"test": 1000, "valid": 500}  # pairs from each source, and at most 5% of it
-NOT_A_LETTER = re.compile(r"\W+")
+HELD_OUT = {"test": 1000, "valid": 500}  # about so many pairs are drawn from each source
+MAX_SHARE = 0.05  # of a source, for each of the two
 
 
 @dataclass
@@ -31,11 +31,6 @@ class Tally:
         )
         weight = f"; weight {self.weight:g}" * (self.weight != 1)
         return f"{self.name}: read {self.read:,}; kept {kept}; dropped {dropped}{weight}"
-
-
-def sentences(pair: Pair) -> list[str]:
-    """Two sentences count as the same if they differ only in case, spaces or punctuation."""
-    return [NOT_A_LETTER.sub("", text).casefold() or text for text in pair]
 
 
 def usable_pairs(source: Source, is_benchmark: bool) -> tuple[list[Pair], Tally]:
@@ -67,7 +62,7 @@ def linked_groups(pairs: list[Pair]) -> list[list[Pair]]:
 
     first_seen: dict[str, int] = {}
     for i, pair in enumerate(pairs):
-        for sentence in sentences(pair):
+        for sentence in sentence_keys(pair):
             parent[root(i)] = root(first_seen.setdefault(sentence, i))
     groups = defaultdict(list)
     for i, pair in enumerate(pairs):
@@ -75,21 +70,39 @@ def linked_groups(pairs: list[Pair]) -> list[list[Pair]]:
     return list(groups.values())
 
 
-def hold_out(pairs: list[Pair], splits: list[str], seed: int) -> dict[str, list[Pair]]:
-    """Move whole groups from the training pairs into each of `splits`."""
-    if not splits:
-        return {"train": pairs}
-    groups = linked_groups(pairs)
-    random.Random(seed).shuffle(groups)
-    wanted = {split: min(HELD_OUT[split], round(len(pairs) / 20)) for split in splits}
-    parts: dict[str, list[Pair]] = defaultdict(list)
-    for group in groups:
-        for split in splits:
-            if len(parts[split]) + len(group) <= wanted[split]:
-                parts[split] += group
-                break
-    held = {pair for part in parts.values() for pair in part}
-    return parts | {"train": [pair for pair in pairs if pair not in held]}
+def draw(pair: Pair, size: int, splits: list[str], seed: int) -> str:
+    """Return the split that a pair draws, in a source of `size` pairs that may give to `splits`.
+
+    Its English and the seed give it a place between 0 and 1. Test takes the lowest places and valid
+    the highest. Their shares can only shrink as a source grows, so a training pair stays one.
+    """
+    english, _ = sentence_keys(pair)
+    place = fingerprint(f"{seed} {english}") / 2**BITS
+    for split, distance in {"test": place, "valid": 1 - place}.items():
+        if split in splits and distance < min(MAX_SHARE, HELD_OUT[split] / size):
+            return split
+    return "train"
+
+
+def hold_out(sources: list[tuple[list[Pair], list[str]]], seed: int) -> dict[Pair, str]:
+    """Return the pairs that leave training, with their splits. Each source names its own splits.
+
+    Pairs that share a sentence leave only if all have drawn the same split. So a new pair never
+    pulls an old one out of training.
+    """
+    if not any(splits for _, splits in sources):
+        return {}
+    drawn: dict[Pair, str] = {}
+    for pairs, splits in sources:
+        for pair in pairs:
+            split = draw(pair, len(pairs), splits, seed)
+            drawn[pair] = split if drawn.get(pair, split) == split else "train"
+    held_out: dict[Pair, str] = {}
+    for group in linked_groups(list(drawn)):
+        split = drawn[group[0]]
+        if split != "train" and all(drawn[pair] == split for pair in group):
+            held_out |= dict.fromkeys(group, split)
+    return held_out
 
 
 def weighted(weights: Iterable[tuple[Pair, float]], seed: int) -> list[Pair]:
@@ -108,26 +121,33 @@ def make_splits(
     """`given` holds the sources of each role: valid, test, exclude and train_only."""
     parts: dict[str, list[tuple[list[Pair], Tally]]] = defaultdict(list)
     tallies = []
+    divisible = []  # the sources that valid and test pairs may be drawn from
     corpus = list(corpus)
     named = {(source.folder, source.split) for source in corpus}
     roles = [(source, role) for role, sources in given.items() for source in sources]
     for source in corpus:
         replaced = source.split is not None and given.get(source.split)
         roles.append((source, "exclude" if replaced else source.split or "train"))
-    roles.sort(key=lambda each: each[1] == "train_only")  # a real pair comes before its copy
     for source, role in roles:
         pairs, tally = usable_pairs(source, is_benchmark=not role.startswith("train"))
         source.pairs = []  # the raw text is no longer needed, and may be gigabytes
         tallies.append(tally)
-        missing = [
-            split
-            for split in HELD_OUT
-            if not given.get(split) and not (source.split and (source.folder, split) in named)
-        ]
-        whole = {role.removesuffix("_only"): pairs}
-        divided = hold_out(pairs, missing, seed) if role == "train" else whole
-        for split, part in divided.items():
-            parts[split].append((part, tally))
+        if role == "train":
+            missing = [
+                split
+                for split in HELD_OUT
+                if not given.get(split) and not (source.split and (source.folder, split) in named)
+            ]
+            divisible.append((pairs, missing, tally))
+        else:
+            parts[role.removesuffix("_only")].append((pairs, tally))
+
+    held_out = hold_out([(pairs, missing) for pairs, missing, _ in divisible], seed)
+    train_only = parts.pop("train", [])  # it goes last: a real pair comes before its copy
+    for pairs, _, tally in divisible:
+        for split in ("train", *HELD_OUT):
+            parts[split].append(([p for p in pairs if held_out.get(p, "train") == split], tally))
+    parts["train"] += train_only
 
     # Each split in turn claims its sentences, and later ones may not use them.
     claimed: set[str] = set()
@@ -138,12 +158,12 @@ def make_splits(
             for pair in pairs:
                 if pair in kept:
                     tally.dropped["duplicate"] += 1
-                elif split != "exclude" and not claimed.isdisjoint(sentences(pair)):
+                elif split != "exclude" and not claimed.isdisjoint(sentence_keys(pair)):
                     tally.dropped["sharing a held-out sentence"] += 1
                 else:
                     kept[pair] = tally
         if split != "train":
-            claimed.update(sentence for pair in kept for sentence in sentences(pair))
+            claimed.update(sentence for pair in kept for sentence in sentence_keys(pair))
         cap, flag = {"train": (limit, "limit"), "test": (max_test, "max_test")}.get(split, (0, ""))
         if cap and len(kept) > cap:  # test pairs beyond it stay out of training all the same
             for pair in random.Random(seed).sample(list(kept), len(kept) - cap):

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -10,8 +11,10 @@ from enzh.data.reading import File, Texts, name_parts, read_lines
 from enzh.data.records import RECORDS
 from enzh.errors import UserError
 from enzh.text.languages import language_of
+from enzh.text.normalize import ESCAPE_CODE
 
 TABLES = ("txt", "tsv", "csv", *RECORDS)
+QUOTED = re.compile('"(?:[^"]|"")*"')
 
 
 def is_all_quoted(lines: list[str]) -> bool:
@@ -19,6 +22,17 @@ def is_all_quoted(lines: list[str]) -> bool:
     lines = [line.strip() for line in lines[:100] if line.strip()]
     cells = [cell for line in lines for cell in line.split("\t") if cell]
     return len(lines) > 1 and all(cell.startswith('"') and cell.endswith('"') for cell in cells)
+
+
+def tabbed_rows(lines: list[str]) -> Iterator[tuple[int, Row]]:
+    """Quotes are text, unless a spreadsheet has put them around a cell and doubled those in it."""
+    cells = [cell for line in lines if '"' in line for cell in line.split("\t") if '"' in cell]
+    doubled = {cell for cell in cells if QUOTED.fullmatch(cell) and '""' in cell[1:-1]}
+    # A spreadsheet quotes a cell for its commas too. It leaves no cell with a bare quote.
+    quoted = set(cells) if doubled and all(map(QUOTED.fullmatch, cells)) else doubled
+    for number, line in enumerate(lines, 1):
+        row = line.split("\t")
+        yield number, [cell[1:-1].replace('""', '"') if cell in quoted else cell for cell in row]
 
 
 def csv_rows(text: str, file: File) -> Iterator[tuple[int, Row]]:
@@ -58,15 +72,14 @@ def alternating(rows: Rows, file: File) -> Rows:
 def read_table(
     file: File, encoding: str, columns: Sequence[int] | None = None, is_glossary: bool = False
 ) -> Texts | None:
-    """None if the file is no table of the two languages. Quotes are text but in CSV."""
+    """None if the file is no table of the two languages."""
     kind, is_csv = name_parts(file)[-1], False
     if kind in RECORDS:
         numbered = iter(RECORDS[kind](file, encoding).items())
     else:
-        lines = read_lines(file, encoding)
+        lines = [ESCAPE_CODE.sub("", line) for line in read_lines(file, encoding)]
         is_csv = kind == "csv" or is_all_quoted(lines)
-        tabbed = enumerate((line.split("\t") for line in lines), 1)
-        numbered = csv_rows("\n".join(lines), file) if is_csv else tabbed
+        numbered = csv_rows("\n".join(lines), file) if is_csv else tabbed_rows(lines)
     rows = {line: row for line, row in numbered if any(map(str.strip, row))}
     if all(len(row) == 1 for row in rows.values()):
         rows = alternating(rows, file)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from enzh.data.tables import read_table
 from enzh.errors import UserError
-from enzh.text.glossary import Glossary
+from enzh.text.find.terms import Glossary
 
 
 def read_glossary(path: Path, encoding: str = "utf-8") -> Glossary:

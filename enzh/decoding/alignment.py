@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
-from enzh.text.markup import Style
 from enzh.text.placeholders import PLACEHOLDER
+from enzh.text.segment import Style
 
 UNIT = re.compile(r"[A-Za-z0-9]+(?:['-][A-Za-z0-9]+)*|\S")  # no tag goes inside one
 CONTENT = re.compile(rf"\w|{PLACEHOLDER.pattern}")
@@ -14,8 +14,10 @@ CONTENT = re.compile(rf"\w|{PLACEHOLDER.pattern}")
 def token_of_each_character(text: str, tokens: list[str]) -> np.ndarray:
     """A character that is spelled in bytes counts to the token that follows it."""
     owners, position = np.full(len(text), len(tokens) - 1), 0
+    text = "".join(character.lower()[0] for character in text)  # a capital may be a token apart
     for i, token in enumerate(tokens):
         spelled = chr(int(token[3:5], 16)) if re.fullmatch("<0x..>", token) else token.lstrip("▁")
+        spelled = spelled.lower()
         if spelled and (start := text.find(spelled, position, position + len(spelled) + 8)) >= 0:
             owners[position : start + len(spelled)] = i
             position = start + len(spelled)
@@ -63,6 +65,7 @@ def place_styles(
         [alignment[slice(*unit.span())].mean(0) for unit in units]
     )  # (units, characters)
     is_word = np.array([bool(CONTENT.match(unit[0])) for unit in units])
+    is_marker = np.array([bool(PLACEHOLDER.match(unit[0])) for unit in units])
     owners, parents, places = np.full(len(units), -1), [-1], list[tuple[int, int]]()
     for i, (start, end, opening, closing) in enumerate(styles):
         while parents[-1] >= 0 and styles[parents[-1]].end < end:
@@ -74,6 +77,7 @@ def place_styles(
             parents.append(i)
             continue
         gains = np.where(is_word, 2 * weights[:, start:end].sum(1) - weights.sum(1), -1e-3)
+        gains[is_marker] *= 20  # its place is certain, so it outweighs the words around it
         if not CONTENT.search(source[:start] + source[end:]):  # it holds the whole sentence
             gains = np.where(is_word | (end == len(source)), 1.0, 0.0)
         gains -= 1e3 * ~is_free

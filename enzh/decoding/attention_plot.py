@@ -13,7 +13,8 @@ from enzh.decoding.translator import Translator
 from enzh.errors import UserError, notify
 from enzh.files import write_atomically
 from enzh.text.languages import Direction
-from enzh.text.vocabulary import EOS
+from enzh.text.segment import Mode
+from enzh.text.vocabulary import CAPITAL, CAPITALS, EOS
 
 try:
     from matplotlib import font_manager, rc_context
@@ -22,6 +23,7 @@ except ImportError:
     raise UserError("--plot needs matplotlib; run: pip install matplotlib") from None
 
 MAX_TOKENS = 80  # of the source; more would be too small to read
+CASE_LABELS = {CAPITAL: "<Aa>", CAPITALS: "<AA>"}
 
 
 @cache
@@ -42,23 +44,28 @@ def align(
 ) -> tuple[list[str], list[str], Tensor]:
     """The source's tokens, the best translation's, and the weights: a block for each segment."""
     length_penalty, segment_tokens = translator.decodings[direction]
+    vocabulary = translator.vocabulary
     columns, rows, blocks = list[str](), list[str](), []
-    for segment in translator.cut(text, direction, segment_tokens):
+    [line] = translator.candidates([text], direction, segment_tokens, beam_size)
+    for candidates in line:
         if len(columns) > MAX_TOKENS:
             notify(f"The plot shows only the first {len(columns)} tokens.")
             break
-        if not segment.has_words(direction.source):
+        best = max(candidates, key=lambda each: each.hypothesis.score(length_penalty))
+        shown, target = best.shown, best.hypothesis.tokens
+        if not target:
             continue
-        found = translator.search([segment], direction, beam_size)[segment].values()
-        target = max(found, key=lambda hypothesis: hypothesis.score(length_penalty)).tokens
-        [source] = translator.sources([segment], direction)
-        *written, tag = (translator.vocabulary.tokens[i] for i in [*target, EOS, source[-1]])
-        read = [*translator.pieces(segment, direction), tag]
-        fillers = {filler.marker: filler.text for filler in segment.fillers}
-        fillers |= {f"<0x{ord(marker):02X}>": filler for marker, filler in fillers.items()}
-        columns += [fillers.get(token, token) for token in read]
-        rows += [fillers.get(token, token) for token in written]
-        blocks.append(translator.align([source], [target])[0])
+        [source] = translator.sources([shown], direction)
+        read = [*vocabulary.pieces(shown.text, direction.source), vocabulary.tokens[source[-1]]]
+        written = [vocabulary.tokens[token] for token in [*target, EOS]]
+        labels = dict(CASE_LABELS)
+        for each in shown.replacements:
+            if each.mode is Mode.PLACEHOLDER:
+                marker = shown.original(each)
+                labels[marker] = labels[f"<0x{ord(marker):02X}>"] = each.output
+        columns += [labels.get(token.lstrip("▁"), token) for token in read]
+        rows += [labels.get(token.lstrip("▁"), token) for token in written]
+        blocks.append(torch.from_numpy(translator.ensemble.align([source], [target])[0]))
     return columns, rows, torch.block_diag(*blocks)
 
 

@@ -1,6 +1,7 @@
 """Writing a Transformer as a CTranslate2 model, for serving it without PyTorch."""
 
 import json
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -11,13 +12,23 @@ from torch import nn
 
 from enzh.checkpoint import Checkpoint
 from enzh.errors import UserError, notify
-from enzh.model import Transformer
-from enzh.text.vocabulary import BOS, EOS, UNK
+from enzh.files import reserve
+from enzh.model import MAX_POSITIONS, Transformer, distance_bias
+from enzh.text.languages import Pair
+from enzh.text.vocabulary import BOS, EOS, TAGS, UNK
 
 try:
+    from ctranslate2 import Translator as Engine
     from ctranslate2.specs import Activation, TransformerSpec
 except ImportError:
     raise UserError("--export needs CTranslate2; run: pip install ctranslate2") from None
+
+TOLERANCE = 0.005  # of a log probability; rounding alone gives a hundredth of this
+CHECKED_PAIRS = [
+    Pair("Thank you.", "谢谢。"),
+    Pair("Where did she put the 12 red books?", "她把那12本红色的书放在哪儿了？"),
+    Pair(6 * "We read at home, and they drink tea. ", 6 * "我们在家看书，他们喝茶。"),
+]
 
 
 def array(*tensors: torch.Tensor) -> np.ndarray:
@@ -49,6 +60,14 @@ def copy_layer(spec: Any, layer: Any) -> None:
     copy_norm(spec.ffn.layer_norm, layer.residuals[-1].norm)
 
 
+def copy_distances(spec: Any, heads: int, is_encoder: bool) -> None:
+    """CTranslate2 has T5's table of biases. The first half of a side's rows is one to an offset."""
+    distances = torch.arange(2 * MAX_POSITIONS)
+    offsets = torch.cat([-distances, distances]) if is_encoder else -distances
+    spec.relative_attention_bias = array(distance_bias(offsets, heads, is_encoder).T.contiguous())
+    spec.relative_attention_max_distance = np.int32(2 * MAX_POSITIONS)
+
+
 def specification(network: Transformer, tokens: list[str]) -> Any:
     config = network.config
     layers = (config.encoder_layers, config.decoder_layers)
@@ -57,17 +76,23 @@ def specification(network: Transformer, tokens: list[str]) -> Any:
         config.heads,
         pre_norm=config.norm == "pre",
         activation=Activation[config.activation.upper()],
+        relative_attention_bias=config.positions == "distance",
     )
     spec.encoder.embeddings[0].weight = array(network.source_embedding.weight)
-    spec.decoder.embeddings.weight = array(network.target_embedding.weight)
+    spec.decoder.embeddings.weight = array(
+        network.target_projection(network.target_embedding.weight)
+    )
     copy_linear(spec.decoder.projection, network.output)
     for theirs, ours, norm in [
         (spec.encoder, network.encoder, network.encoder_norm),
         (spec.decoder, network.decoder, network.decoder_norm),
     ]:
-        theirs.position_encodings.encodings = array(network.positions)
+        if config.positions == "sinusoids":
+            theirs.position_encodings.encodings = array(network.positions)
         for layer_spec, layer in zip(theirs.layer, ours, strict=True):
             copy_layer(layer_spec, layer)
+            if config.positions == "distance":
+                copy_distances(layer_spec.self_attention, config.heads, ours is network.encoder)
         if config.norm == "pre":
             copy_norm(theirs.layer_norm, norm)
 
@@ -88,14 +113,40 @@ def exportable(checkpoint: Checkpoint, folder: Path) -> Transformer:
     return checkpoint.network
 
 
+@torch.inference_mode()
+def largest_disagreement(checkpoint: Checkpoint, folder: str) -> float:
+    """Return how far the two engines' log probabilities for a token lie apart, at most."""
+    engine, network = Engine(folder), checkpoint.network.eval()
+    vocabulary, gaps = checkpoint.vocabulary, []
+    for pair, direction in product(CHECKED_PAIRS, checkpoint.directions):
+        [source] = vocabulary.encode([pair.side(direction.source)], direction.source)
+        [target] = vocabulary.encode([pair.side(direction.target)], direction.target)
+        source.append(TAGS[direction.target])
+        logits = network(torch.tensor([source]), torch.tensor([[BOS, *target]]))[0]
+        ours = logits.log_softmax(-1)[range(len(logits)), [*target, EOS]]
+        spelled = ([[vocabulary.tokens[i] for i in ids]] for ids in (source, target))
+        [theirs] = engine.score_batch(*spelled)
+        gaps.append((ours - torch.tensor(theirs.log_probs)).abs().max())
+    return torch.stack(gaps).max().item()
+
+
 def export(checkpoint: Checkpoint, folder: Path) -> None:
-    vocabulary = checkpoint.vocabulary
-    spec = specification(exportable(checkpoint, folder), vocabulary.tokens)
+    vocabulary, network = checkpoint.vocabulary, exportable(checkpoint, folder)
     penalties = {direction: each.length_penalty for direction, each in checkpoint.decodings.items()}
     about = {"format": 1, "length_penalties": penalties}
     folder.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=folder) as partial:  # a full disk leaves the folder empty
-        spec.save(partial)
+    # A refusal, or a full disk, leaves the folder empty.
+    with reserve(folder), TemporaryDirectory(dir=folder) as partial:
+        try:
+            specification(network, vocabulary.tokens).save(partial)
+            agrees = largest_disagreement(checkpoint, partial) < TOLERANCE
+        except (AttributeError, KeyError, TypeError, ValueError):  # it has other parts than ours
+            agrees = False
+        if not agrees:
+            raise UserError(
+                "CTranslate2 would compute another network than model.py does, so nothing was "
+                "exported; it runs only the Transformer as enzh ships it"
+            )
         for name, content in vocabulary.files().items():
             Path(partial, name).write_bytes(content)
         Path(partial, "enzh.json").write_text(json.dumps(about), "utf-8")

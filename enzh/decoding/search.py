@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import torch
 from torch import Tensor
 
-from enzh.model import Network
 from enzh.text.vocabulary import BOS, EOS
 
 
@@ -20,6 +19,14 @@ class Hypothesis(NamedTuple):
         return self.log_probability / (len(self.tokens) + 1) ** length_penalty
 
 
+class Stepper(Protocol):
+    """What the search needs of a network; see Network in model.py."""
+
+    def encode(self, source: Tensor) -> Any: ...
+
+    def step(self, tokens: Tensor, state: Any) -> Tensor: ...
+
+
 # Sets to -inf the log probabilities (N, V) of what may not follow the tokens (N, length).
 # Its last argument is each row's sentence, (N,).
 Constraint = Callable[[Tensor, Tensor, Tensor], None]
@@ -29,22 +36,21 @@ def mix(logits: list[Tensor]) -> Tensor:
     """An ensemble's log probabilities: the log of the mean of its networks' probabilities."""
     if len(logits) == 1:
         return logits[0].log_softmax(-1)
-    return torch.stack(logits).softmax(-1).mean(0).log()
+    return torch.stack(logits).log_softmax(-1).logsumexp(0) - math.log(len(logits))
 
 
 @torch.inference_mode()
 def beam_search(
-    networks: Sequence[Network],
+    networks: Sequence[Stepper],
     source: Tensor,
     max_lengths: list[int],
     beam_size: int,
     constraints: Sequence[Constraint] = (),
-    count: Callable[[int, list[Hypothesis]], int] = lambda sentence, finished: len(finished),
 ) -> list[list[Hypothesis]]:
     """Return each sentence's finished hypotheses, unranked.
 
     A sentence leaves the batch once no open hypothesis is likelier per token than its best
-    finished one, and `beam_size` have finished. A caller may `count` some of them as one.
+    finished one, and `beam_size` have finished.
     """
     device = source.device
     states = [network.encode(source) for network in networks]
@@ -56,7 +62,7 @@ def beam_search(
 
     def goes_on(sentence: int, best_open: float) -> bool:
         best = max((each.score(1) for each in finished[sentence]), default=-math.inf)
-        is_done = best_open <= best and count(sentence, finished[sentence]) >= beam_size
+        is_done = best_open <= best and len(finished[sentence]) >= beam_size
         return length <= max_lengths[sentence] and not is_done
 
     for length in range(1, max(max_lengths) + 2):

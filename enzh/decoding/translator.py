@@ -2,31 +2,34 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain, product
+from itertools import chain
 from pathlib import Path
-from typing import NamedTuple, overload
+from typing import overload
 
 import torch
 from tqdm import tqdm
 
 from enzh.checkpoint import Checkpoint
 from enzh.data.terms import read_glossary
-from enzh.decoding.decoder import Decoder, Hypotheses
-from enzh.decoding.documents import Block, read_document
+from enzh.decoding.candidates import Candidate, Speller, Translation, distinct, rank
+from enzh.decoding.ensemble import Ensemble
+from enzh.decoding.shortlist import Shortlist
 from enzh.device import choose_device, choose_dtype
 from enzh.errors import UserError
-from enzh.model import MAX_POSITIONS
+from enzh.model import MAX_POSITIONS, PAD
+from enzh.options import check_encoding, check_range
 from enzh.runs import check_direction, load_models, shared_directions
-from enzh.text.glossary import Glossary
+from enzh.text.find import Finder
+from enzh.text.find.terms import Glossary
 from enzh.text.languages import Direction, direction_of
-from enzh.text.literal import LiteralSegmenter
-from enzh.text.markup import running_text
-from enzh.text.normalize import normalize
+from enzh.text.markup import Run, running_text
+from enzh.text.normalize import ESCAPE_CODE, normalize
 from enzh.text.opus_pieces import OpusPieces
-from enzh.text.segments import Segment, Segmenter
-from enzh.text.sentences import join
+from enzh.text.placeholders import show, with_placeholders
+from enzh.text.prepare import Preparer, needs_network
+from enzh.text.segment import Segment
 from enzh.text.truecase import Truecaser
-from enzh.text.vocabulary import TAGS
+from enzh.text.vocabulary import BOS, TAGS, UNK
 
 MAX_BEAM_SIZE, MAX_LENGTH_PENALTY = 100, 10
 MAX_CHARACTERS = 100_000  # of one text
@@ -34,32 +37,10 @@ MAX_PLAIN_TOKENS = MAX_POSITIONS // 2 - 24  # of a line that is not split
 CHUNK_LINES = 2000  # to translate together; only so many need be in memory
 CHUNK_BLOCKS = 100  # of a document, between two moves of its progress bar
 
-
-class Translation(NamedTuple):
-    text: str
-    score: float  # log probability, normalised for length: 0 is certainty
+Found = dict[Segment, list[Candidate]]
 
 
-def rank(
-    segments: list[Segment], found: dict[Segment, Hypotheses], length_penalty: float, n: int = 1
-) -> list[Translation]:
-    """The `n` best ways to join one hypothesis for each segment of a text, by their mean score."""
-    best, count = [Translation("", 0.0)], max(1, sum(not s.is_verbatim for s in segments))
-    for previous, segment in zip([None, *segments], segments, strict=False):
-        is_tight = segment.is_verbatim or (previous and previous.is_verbatim)
-        scored = [(text, h.score(length_penalty) / count) for text, h in found[segment].items()]
-        joined: dict[str, float] = {}
-        for start, (text, score) in sorted(product(best, scored), key=lambda x: -x[0][1] - x[1][1]):
-            joined.setdefault(
-                start.text + text if is_tight else join(start.text, text), start.score + score
-            )
-            if len(joined) == n:
-                break
-        best = [Translation(*item) for item in joined.items()]
-    return best
-
-
-class Translator(Decoder):
+class Translator:
     """A model that is ready to translate: `Translator.load().translate("Hello.")`."""
 
     def __init__(
@@ -73,21 +54,31 @@ class Translator(Decoder):
         length_penalty: float | None = None,
         dictionary: bool | None = None,
     ) -> None:
-        super().__init__(checkpoints, device, dtype, traditional, plain)
         first = checkpoints[0]
-        self.is_literal = isinstance(first.vocabulary, OpusPieces)
-        if glossary and glossary.lengths and self.is_literal:
-            raise UserError("OPUS-MT knows no placeholders, so it takes no glossary; fine-tune it")
-        self.truecaser = Truecaser() if self.is_literal else first.truecaser
-        self.glossary = glossary or Glossary()
+        self.ensemble = Ensemble([each.network for each in checkpoints], device, dtype)
+        self.vocabulary, self.traditional, self.plain = first.vocabulary, traditional, plain
         self.max_tokens = min(MAX_PLAIN_TOKENS, self.vocabulary.max_positions - 1)
+        self.is_foreign = isinstance(first.vocabulary, OpusPieces)
+        if glossary and glossary.lengths and self.is_foreign:
+            raise UserError("OPUS-MT knows no placeholders, so it takes no glossary; fine-tune it")
         self.lessons = set.intersection(*(set(each.lessons) for each in checkpoints))
-        is_taught = "dictionary" in self.lessons and not plain
-        if dictionary and not is_taught:
+        knows_stand_ins = "dictionary" in self.lessons and not plain
+        if dictionary and not knows_stand_ins:
             raise UserError(
                 "only a model that was trained with --dictionary can use it, not --plain"
             )
-        self.choices = first.choices if is_taught and dictionary is not False else None
+        self.finders = {
+            direction: Finder(
+                direction,
+                Truecaser() if self.is_foreign else first.truecaser,
+                self.lessons,
+                glossary or Glossary(),
+                first.sense_table if knows_stand_ins and dictionary is not False else None,
+                self.is_foreign,
+            )
+            for direction in shared_directions(checkpoints)
+        }
+        self.shortlists: dict[str, Shortlist] = {}
         given = {} if length_penalty is None else {"length_penalty": length_penalty}
         self.decodings = {
             direction: first.decodings[direction]._replace(**given)  # type: ignore[arg-type]
@@ -173,11 +164,24 @@ class Translator(Decoder):
         results: list[list[Translation]] = [[] for _ in texts]
         for chosen, (length_penalty, segment_tokens) in self.decodings.items():
             indices = [i for i, each in enumerate(directions) if each == chosen]
-            cuts = [self.cut(texts[i], chosen, segment_tokens) for i in indices]
-            found = self.search(chain(*cuts), chosen, max(beam_size, n))
-            for i, segments in zip(indices, cuts, strict=True):
-                results[i] = rank(segments, found, length_penalty, n)
+            its_texts = [texts[i] for i in indices]
+            lines = self.candidates(its_texts, chosen, segment_tokens, max(beam_size, n))
+            for i, line in zip(indices, lines, strict=True):
+                results[i] = rank(line, length_penalty, n)
+                is_searched = any(candidates[0].hypothesis.tokens for candidates in line)
+                if len(results[i]) < n and is_searched:  # some were alike, or lost a value
+                    results[i] = self.filled_up(results[i], texts[i], chosen, n)
         return results[0] if isinstance(text, str) else results
+
+    def filled_up(
+        self, best: list[Translation], text: str, direction: Direction, n: int
+    ) -> list[Translation]:
+        """Return `n` translations: these, and below their best some from a wider beam."""
+        length_penalty, segment_tokens = self.decodings[direction]
+        [line] = self.candidates([text], direction, segment_tokens, min(4 * n, MAX_BEAM_SIZE))
+        more = [each for each in rank(line, length_penalty, 4 * n) if each.score <= best[0].score]
+        scores = dict(more) | dict(best)
+        return [Translation(x, scores[x]) for x in sorted(scores, key=lambda x: -scores[x])[:n]]
 
     @overload
     def score(  # type: ignore[overload-overlap]
@@ -196,17 +200,29 @@ class Translator(Decoder):
             raise UserError(f"there are {len(sources)} sources but {len(targets)} targets")
 
         def tokens(text: str, language: str) -> list[int]:
-            [ids] = self.vocabulary.encode([normalize(text[:MAX_CHARACTERS], language)], language)
-            if len(ids) > self.max_tokens:
-                raise UserError(f"the text {text[:30]!r}... has over {self.max_tokens:,} tokens")
-            return ids
+            return self.encode_whole([text], language)[0]
 
         chosen = [self.direction_of(text, direction) for text in sources]
-        scores = self.force(
+        scores = self.ensemble.force(
             [[*tokens(x, d.source), TAGS[d.target]] for x, d in zip(sources, chosen, strict=True)],
             [tokens(x, d.target) for x, d in zip(targets, chosen, strict=True)],
         )
         return scores[0] if isinstance(source, str) else scores
+
+    def encode_whole(self, texts: list[str], language: str) -> list[list[int]]:
+        """Return the tokens of texts that are not to be split, and so must fit the network."""
+        normalized = [normalize(text[:MAX_CHARACTERS], language) for text in texts]
+        rows = self.vocabulary.encode(normalized, language)
+        for text, row in zip(texts, rows, strict=True):
+            if len(row) > self.max_tokens:
+                raise UserError(f"the text {text[:30]!r}... has over {self.max_tokens:,} tokens")
+        return rows
+
+    def check_lengths(self, texts: Iterable[str], direction: str | None = None) -> None:
+        """Refuse now any text that would be too long when its turn comes."""
+        for text in texts:
+            if len(text) > MAX_CHARACTERS or self.plain:
+                self.prepare(text, self.direction_of(text, direction), self.max_tokens)
 
     def translate_document(
         self,
@@ -215,18 +231,36 @@ class Translator(Decoder):
         *,
         beam_size: int = 5,
         encoding: str = "utf-8",
+        bilingual: bool = False,
     ) -> str:
-        """Return the translation of a text, Markdown or subtitle file, in the same form."""
-        parts = read_document(Path(path), encoding, MAX_CHARACTERS)
-        texts = list(dict.fromkeys(part.text for part in parts if isinstance(part, Block)))
-        votes = Counter(self.direction_of(text, direction) for text in texts)
-        chosen, done = max(self.decodings, key=votes.__getitem__), dict[str, str]()
-        with tqdm(total=len(texts), unit=" paragraphs", disable=None, leave=False) as bar:
-            for start in range(0, len(texts), CHUNK_BLOCKS):
-                chunk = texts[start : start + CHUNK_BLOCKS]
-                done |= zip(chunk, self.translate(chunk, chosen, beam_size=beam_size), strict=True)
-                bar.update(len(chunk))
-        return "".join(p.write(done[p.text]) if isinstance(p, Block) else p for p in parts)
+        """Return the translation of a text, Markdown or subtitle file, in the same form.
+
+        If `bilingual`, each paragraph or cue stays, and its translation follows it.
+        """
+        from enzh.documents import Document  # its parsers take a while to load
+
+        check_range("beam_size", beam_size, 1, MAX_BEAM_SIZE)
+        check_encoding(encoding)
+        if self.plain:
+            raise UserError("a plain translator keeps no markup, and so translates no document")
+        document = Document.read(Path(path), encoding, MAX_CHARACTERS)
+        texts = [running_text(run) for run in document.runs()]
+        self.check_lengths(texts, direction)
+        votes = Counter(self.direction_of(text, direction) for text in texts or [""])
+        chosen = max(self.decodings, key=votes.__getitem__)
+        length_penalty, segment_tokens = self.decodings[chosen]
+
+        def translate_runs(runs: list[Run]) -> list[str]:
+            translations: list[str] = []
+            with tqdm(total=len(runs), unit=" paragraphs", disable=None, leave=False) as bar:
+                for start in range(0, len(runs), CHUNK_BLOCKS):
+                    chunk = runs[start : start + CHUNK_BLOCKS]
+                    lines = self.candidates(chunk, chosen, segment_tokens, beam_size)
+                    translations += [rank(line, length_penalty)[0].text for line in lines]
+                    bar.update(len(chunk))
+            return translations
+
+        return document.translated(translate_runs, chosen.target, bilingual)
 
     def direction_of(self, text: str, direction: str | None = None) -> Direction:
         """The direction given, the model's only one, or the one that the text's script implies."""
@@ -236,9 +270,37 @@ class Translator(Decoder):
             return Direction(self.directions[0])
         return direction_of(running_text(text[:MAX_CHARACTERS]))
 
-    def cut(self, text: str, direction: Direction, segment_tokens: int) -> list[Segment]:
+    # A sentence's way: prepare, search, restore.
+
+    def candidates(
+        self,
+        texts: Sequence[Run],
+        direction: Direction,
+        segment_tokens: int,
+        beam_size: int,
+        found: Found | None = None,
+    ) -> list[list[list[Candidate]]]:
+        """Return, for each text, the candidates of each of its segments.
+
+        A segment that is in `found` is not searched again, and the others are added to it.
+        """
+        found = {} if found is None else found
+        lines = [self.prepare(text, direction, segment_tokens) for text in texts]
+        new = [segment for segment in dict.fromkeys(chain(*lines)) if segment not in found]
+        lost = []
+        for segment, candidates in zip(new, self.search(new, direction, beam_size), strict=True):
+            whole = [each for each in candidates if each.is_whole]
+            found[segment] = candidates if self.is_foreign else whole
+            if not found[segment]:
+                lost.append(segment)
+        # The second try: where every hypothesis lost a value or a term, the network sees none.
+        hidden = [with_placeholders(segment) for segment in lost]
+        found.update(zip(lost, self.search(hidden, direction, beam_size), strict=True))
+        return [[found[segment] for segment in line] for line in lines]
+
+    def prepare(self, text: Run, direction: Direction, segment_tokens: int) -> list[Segment]:
         """Normalise a text and cut it into segments: sentences, clauses of long ones, line ends."""
-        if len(text) > MAX_CHARACTERS:
+        if isinstance(text, str) and len(text) > MAX_CHARACTERS:
             raise UserError(
                 f"the text that starts {text[:30]!r} has {len(text):,} characters and the limit is "
                 f"{MAX_CHARACTERS:,}; put each paragraph on a line of its own"
@@ -248,15 +310,65 @@ class Translator(Decoder):
         def fits(clause: str) -> bool:
             return len(self.vocabulary.encode([clause], language)[0]) <= limit
 
-        kind = LiteralSegmenter if self.is_literal else Segmenter
-        segmenter = kind(direction, self.truecaser, self.glossary, self.lessons, fits, self.choices)
+        preparer = Preparer(self.finders[direction], fits)
+        if not isinstance(text, str):
+            return list(preparer.segments(text))
         segments = list[Segment]()
-        for line in text.split("\n"):
+        for line in ESCAPE_CODE.sub("", text).split("\n"):
             if not self.plain:
-                segments += segmenter.cut(line)
+                segments += preparer.segments(line)
             elif fits(line := normalize(line, language)):
                 segments.append(Segment(line))
             else:
                 raise UserError(f"the line {line[:30]!r}... has over {limit:,} tokens, for --plain")
             segments.append(Segment("\n", is_verbatim=True))
         return segments[:-1]
+
+    def search(
+        self, segments: list[Segment], direction: Direction, beam_size: int
+    ) -> list[list[Candidate]]:
+        """Return each segment's candidates, of which there is at least one."""
+        language = direction.source
+        speller = Speller(self.vocabulary, self.finders[direction], self.traditional, self.plain)
+        wanted = [segment for segment in segments if needs_network(segment, language)]
+        shown = [show(segment, language, self.lessons) for segment in wanted]
+        sources = self.sources(shown, direction)
+        longest = self.vocabulary.max_positions - 1
+        if self.is_foreign:  # as its config says
+            limits = [longest] * len(sources)
+        else:
+            limits = [min(2 * len(source) + 8, longest) for source in sources]
+        bans_loops = not (self.plain or self.is_foreign)
+        shortlist = self.shortlist(direction.target)
+        results = self.ensemble.search(sources, limits, beam_size, shortlist, bans_loops)
+
+        found = [(i, hypothesis) for i, each in enumerate(results) for hypothesis in each]
+        needy = [n for n, (i, each) in enumerate(found) if speller.needs_alignment(shown[i], each)]
+        alignments = self.ensemble.align(
+            [sources[found[n][0]] for n in needy],
+            [found[n][1].tokens for n in needy],
+            layers=slice(-1, None),  # the last layer's attention is the most exact
+        )
+        attention = dict(zip(needy, alignments, strict=True))
+        spelled: Found = {segment: [] for segment in segments}
+        for n, (i, hypothesis) in enumerate(found):
+            if candidate := speller.spell(shown[i], hypothesis, attention.get(n)):
+                spelled[wanted[i]].append(candidate)
+        return [distinct(spelled[each]) or [speller.copy(each)] for each in segments]
+
+    def sources(self, shown: list[Segment], direction: Direction) -> list[list[int]]:
+        encoded = self.vocabulary.encode([segment.text for segment in shown], direction.source)
+        return [[*tokens, TAGS[direction.target]] for tokens in encoded]
+
+    def shortlist(self, language: str) -> Shortlist:
+        """Return the tokens that a search may write in a language."""
+        if language not in self.shortlists:
+            everything = list(range(len(self.vocabulary)))
+            tokens = everything if self.plain else self.vocabulary.shortlist(language)
+            banned = [PAD, BOS, *TAGS.values()]
+            if self.vocabulary.kind == "subword":  # it spells all in bytes, so never meant <unk>
+                banned.append(UNK)
+            # A name is copied into Chinese in the pieces that it has in English.
+            copyable = set(everything) - set(tokens) if language == "zh" else set()
+            self.shortlists[language] = Shortlist(tokens, banned, frozenset(copyable))
+        return self.shortlists[language]

@@ -62,6 +62,7 @@ class Models:
 
     def run(self, test: Testset, direction: Direction) -> Output:
         texts, translations = test.side(direction.source), []
+        self.translator.check_lengths(texts, direction)
         with tqdm(total=len(texts), unit=" lines", disable=None, leave=False) as bar:
             for start in range(0, len(texts), CHUNK_LINES):
                 chunk = texts[start : start + CHUNK_LINES]
@@ -98,8 +99,8 @@ def mean_loss(
         return None
     loss = 0.0
     for indices in examples.epoch([0], tokens=4 * MAX_TOKENS):
-        batch = examples.batch(indices, translator.device)
+        batch = examples.batch(indices, translator.ensemble.device)
         inputs = batch.source, batch.target, batch.lengths, batch.positions
-        log_probs = mix([network(*inputs).float() for network in translator.networks])
+        log_probs = mix([network(*inputs).float() for network in translator.ensemble.networks])
         loss += F.nll_loss(log_probs, batch.labels, ignore_index=PAD, reduction="sum").item()
     return loss / examples.count_tokens()

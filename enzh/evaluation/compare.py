@@ -1,5 +1,6 @@
 """Several runs side by side: a table for a report, and their curves."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,11 +9,25 @@ from typing import Any
 
 from enzh.checkpoint import read_content
 from enzh.errors import UserError
-from enzh.evaluation.keeping import read_scores, stamp
-from enzh.files import write_atomically
+from enzh.evaluation.keeping import read_scores
+from enzh.files import stamp, write_atomically
 
 Row = dict[str, Any]
+NO_FLAGS = ("pairs", "model.py", "code")  # a fingerprint stands for each
 CURVES = {"training loss": "train/loss", "valid loss": "valid/loss", "valid BLEU": "valid/bleu"}
+
+
+def conditions_of(folder: Path, last: dict[str, Any]) -> Row:
+    """Return all that decides what a run learns: its flags, its data, its parent and its code."""
+    record = last["run"]
+    first_command = record["command"].partition(" && ")[0]
+    flags = dict(re.findall(r"--(init_from|device|precision) (.*?)(?= --|$)", first_command))
+    if record.get("parent"):  # its file may have been moved, or replaced by another
+        flags["init_from"] = record["parent"][:8]
+    copies = [stamp(path)[:8] for path in sorted(folder.glob("model*.py"))]
+    code = {"model.py": "+".join(copies), "code": record.get("code", "")}
+    data = {"data": Path(record["data"] or "").name, "pairs": record["fingerprint"][:8]}
+    return data | last["config"] | record["settings"] | flags | code
 
 
 def describe_run(folder: Path) -> Row:
@@ -20,20 +35,48 @@ def describe_run(folder: Path) -> Row:
     if not (folder / "last.pt").exists():
         raise UserError(f"{folder} is no run folder; give the --run folders of --do_train")
     last = read_content(folder / "last.pt")
-    record, position = last["run"], last["training"].get("position", {})
+    position = last["training"].get("position", {})
     tensors = {each.data_ptr(): each.numel() for each in last["weights"].values()}  # some are tied
     best = [stamp(path) for path in folder.glob("best.pt")]
     tests = (read_scores(folder) or {}).values()
     valid = position.get("best_bleu", -1)
     return {
         "run": str(folder),
-        "settings": {"data": Path(record["data"] or "").name} | last["config"] | record["settings"],
-        "fingerprint": record["fingerprint"],
+        "settings": conditions_of(folder, last),
+        "fingerprint": last["run"]["fingerprint"],
         "weights": sum(tensors.values()),
         "minutes": round(position.get("seconds", 0) / 60, 2),
         "valid": round(valid, 2) if valid >= 0 else None,
-        "tests": {t["label"]: t["scores"] for t in tests if list(t["models"].values()) == best},
+        "tests": [test for test in tests if list(test["models"].values()) == best],
     }
+
+
+def label_tests(runs: list[Row]) -> None:
+    """Put each run's scores under their labels. Tests on different pairs get different ones."""
+    pairs_by_label = defaultdict(set)
+    for run in runs:
+        for test in run["tests"]:
+            pairs_by_label[test["label"]].add(test["test_fingerprint"])
+    for run in runs:
+        scores = {}
+        for test in run["tests"]:
+            label = test["label"]
+            if len(pairs_by_label[label]) > 1:
+                label = f"{test['test_fingerprint'][:8]} {label}"
+            scores[label] = test["scores"]
+        run["tests"] = scores
+
+
+def differences(runs: list[Row]) -> list[str]:
+    """Return the conditions in which the runs differ, less those that only repeat another."""
+    names = dict.fromkeys(name for run in runs for name in run["settings"])
+    values = {name: [repr(run["settings"].get(name)) for run in runs] for name in names}
+    varied = [name for name in names if len(set(values[name])) > 1]
+    for detail, main in {"pairs": "data", "code": "model.py"}.items():
+        combinations = set(zip(values[main], values[detail], strict=True))
+        if detail in varied and len(combinations) == len(set(values[main])):
+            varied.remove(detail)
+    return varied
 
 
 def summarise(values: list[float | None]) -> Row | None:
@@ -55,12 +98,12 @@ def compare(folders: Sequence[Path]) -> dict[str, list[Row]]:
     """Each run, with the settings that differ; and each group of runs that differ only in seed."""
     folders = [each for each in folders if not each.is_file()] or folders  # runs/* has a README
     runs = [describe_run(folder) for folder in {each.resolve(): each for each in folders}.values()]
-    names = [name for name in runs[0]["settings"] if all(name in run["settings"] for run in runs)]
-    varied = [name for name in names if len({repr(run["settings"][name]) for run in runs}) > 1]
+    label_tests(runs)
+    varied = differences(runs)
     by_setting = defaultdict(list)
     for run in runs:
-        run["settings"] = {name: run["settings"][name] for name in varied}
-        by_setting[repr((run["fingerprint"], run["settings"] | {"seed": 0}))].append(run)
+        run["settings"] = {name: run["settings"].get(name) for name in varied}
+        by_setting[repr(run["settings"] | {"seed": 0})].append(run)
     labels = sorted({label for run in runs for label in run["tests"]}, key=in_beam_order)
     groups = [
         {
@@ -89,7 +132,7 @@ def as_table(groups: list[Row]) -> str:
         return f"{summary['mean']:.1f}" + ("" if deviation is None else f" ± {deviation:.1f}")
 
     first = groups[0]
-    settings = [f"--{name}" for name in first["settings"]]
+    settings = [name if name in NO_FLAGS else f"--{name}" for name in first["settings"]]
     rows = [
         [
             "runs",

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
 from enzh.checkpoint import Checkpoint
 from enzh.data.corpus import files_on_disk
+from enzh.data.history import seen_by
 from enzh.data.prepare import Paths, as_paths
+from enzh.data.protection import check_replaceable
 from enzh.data.terms import read_glossary
 from enzh.decoding.translator import MAX_LENGTH_PENALTY, Translator
 from enzh.device import choose_device, choose_dtype
@@ -18,12 +21,13 @@ from enzh.evaluation.results import describe, results_of
 from enzh.evaluation.testset import Testset
 from enzh.files import guard, write_text
 from enzh.options import check_choice, check_encoding, check_range
-from enzh.runs import PRETRAINED, TOY_NOTICE, check_direction, load_models, shared_directions
+from enzh.runs import TOY_NOTICE, check_direction, load_models, name_of, shared_directions
+from enzh.text.fingerprints import Seen
 from enzh.text.languages import Direction
 
 OVERLAP_NOTICE = (
-    "The pretrained model has learned from Tatoeba, cmn.txt, TED talks, WMT's test sets and more: "
-    "a test set drawn from those will flatter it."
+    "Not all the text that {} has trained on is known, and test pairs from the rest would flatter "
+    "it; see docs/testing.md."
 )
 
 
@@ -64,15 +68,20 @@ def evaluate(
     read = [*(models | rivals), *(Path(x) for x in (hypotheses, baseline, glossary) if x)]
     read += files_on_disk(as_paths(test_file))
     guard(as_paths(report), read)
+    if report:
+        check_replaceable(Path(report))
 
+    histories = {path: seen_by(each) for path, each in (models | rivals).items()}
+    seen = reduce(Seen.plus, histories.values(), Seen())
     if test_file:
-        test = Testset.read(Path(test_file), encoding, columns)
+        test = Testset.read(Path(test_file), encoding, columns, seen)
     else:
         runs = [each.run for each in (models | rivals).values()]
-        test = Testset.of_data(Path(data) if data else None, runs)
+        test = Testset.of_data(Path(data) if data else None, runs, seen)
     test = replace(test, toy=test.toy or any(each.run.toy for each in models.values()))
-    if PRETRAINED in models | rivals:
-        notify(OVERLAP_NOTICE)
+    for path, history in histories.items():
+        if not history.is_complete:
+            notify(OVERLAP_NOTICE.format(name_of(path)))
     if test.toy:
         notify(TOY_NOTICE)
 

@@ -10,17 +10,11 @@ from enzh import opus
 from enzh.errors import UserError, notify
 from enzh.evaluation.candidates import Models, Output
 from enzh.evaluation.testset import Testset
-from enzh.files import guard, write_text
+from enzh.files import guard, reserve, stamp, write_text
 from enzh.runs import PRETRAINED
 from enzh.text.languages import Direction
 
 FORMAT = 1
-
-
-def stamp(path: Path) -> str:
-    """Scores lapse when training replaces their checkpoint."""
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
 
 
 def read_scores(folder: Path) -> dict[str, dict[str, Any]] | None:
@@ -52,6 +46,7 @@ def keep(
     model = "ensemble" if len(models.paths) > 1 else path.stem
     saved = path.with_name(".".join([model, test.name, direction, *words, "txt"]))
     record = {
+        # Scores lapse when training replaces their checkpoint.
         "models": {str(each): stamp(each) for each in models.paths},
         "test": test.name,
         "test_fingerprint": hashlib.sha256(repr(test.pairs).encode()).hexdigest()[:16],
@@ -63,12 +58,14 @@ def keep(
         "scores": output.scores,
     }
     try:
-        tests, book = read_scores(path.parent), path.with_name("scores.json")
-        guard([book], inputs, are_ours=tests is not None)
-        content = {"format": FORMAT, "tests": (tests or {}) | {saved.name: record}}
-        write_text(book, json.dumps(content, indent=2, ensure_ascii=False) + "\n")
-        guard([saved], inputs)
-        write_text(saved, "".join(f"{line}\n" for line in output.translations))
+        book = path.with_name("scores.json")
+        with reserve(book, wait_seconds=30):  # or of two tests at once, one would be lost
+            tests = read_scores(path.parent)
+            guard([book], inputs, are_ours=tests is not None)
+            content = {"format": FORMAT, "tests": (tests or {}) | {saved.name: record}}
+            write_text(book, json.dumps(content, indent=2, ensure_ascii=False) + "\n")
+            guard([saved], inputs)
+            write_text(saved, "".join(f"{line}\n" for line in output.translations))
         notify(f"Translations are in {saved}")
     except (OSError, UserError) as error:  # a teacher's model may lie in a read-only folder
         notify(f"Translations were not saved: {error}")

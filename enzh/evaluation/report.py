@@ -12,7 +12,7 @@ from enzh.decoding.constraints import most_repeats
 from enzh.evaluation.candidates import Models, Output
 from enzh.evaluation.charts import Curves, line_chart
 from enzh.evaluation.metrics import METRICS, bleu_metric, units
-from enzh.evaluation.results import Result, verdict
+from enzh.evaluation.results import Result, left_out, verdict
 
 EXAMPLES = 8
 LENGTHS = [(1, 5), (6, 10), (11, 15), (16, 25), (26, 40), (41, None)]
@@ -120,6 +120,8 @@ def section(result: Result) -> str:
     outputs = {"system": result.output} | ({"baseline": result.baseline} if result.baseline else {})
     columns, scores = [figures(output, result) for output in outputs.values()], result.scores
     summary = table(["", *outputs], ([name, *(c[name] for c in columns)] for name in columns[0]))
+    if scores["left_out"]:
+        summary += f"<p>{left_out(scores).capitalize()}.</p>"
     if result.baseline:
         summary += f"<p><b>Difference: {verdict(scores)}</b> (approximate randomisation).</p>"
     summary += f"<p>BLEU: <code>{escape(scores['signature'])}</code><br>"

@@ -30,7 +30,7 @@ def results_of(
         raise UserError(f"--baseline {baseline.paths[0]} translates in the other direction")
     for direction in [only] if only else directions:
         references, ours = test.side(direction.target), candidate.run(test, direction)
-        theirs, scores = None, ours.scores | {"toy": test.toy}
+        theirs, scores = None, ours.scores | {"toy": test.toy, "left_out": test.left_out}
         if baseline:
             theirs = baseline.run(test, direction)
             both = ours.translations, theirs.translations
@@ -56,9 +56,15 @@ def describe(result: Result) -> str:
         return text + (f", perplexity {of['perplexity']:.2f}" if of["perplexity"] else "")
 
     lines.append(f"{result.direction}: {figures(scores)} on {scores['sentences']:,} sentences")
+    if scores["left_out"]:
+        lines.append(left_out(scores))
     if result.baseline:
         lines += [f"baseline: {figures(scores['baseline'])}", f"difference: {verdict(scores)}"]
     return "\n".join([*lines, f"signature: {scores['signature']}"])
+
+
+def left_out(scores: dict[str, Any]) -> str:
+    return f"left out: {scores['left_out']:,} pairs with a sentence that a model has trained on"
 
 
 def verdict(scores: dict[str, Any]) -> str:

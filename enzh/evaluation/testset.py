@@ -12,12 +12,14 @@ from enzh.data.cleaning import clean, clean_pairs
 from enzh.data.corpus import read_sources
 from enzh.data.dataset import Data
 from enzh.data.reading import Texts, read_lines
-from enzh.errors import UserError, notify
+from enzh.errors import UserError
 from enzh.evaluation.metrics import score
+from enzh.text.fingerprints import Seen
 from enzh.text.languages import MAX_SIDE_CHARACTERS, Pair
 
 MAX_PAIRS = 50_000  # sacreBLEU's bootstrap takes 50 kB for each
 MAX_LINE_CHARACTERS = 10 * MAX_SIDE_CHARACTERS  # of a translation, which may have looped
+NOTHING = Seen()
 
 
 @dataclass
@@ -26,11 +28,21 @@ class Testset:
     rows: list[Pair]  # cleaned; one that was only "(Applause)" is left with an empty side
     toy: bool = False
     alternatives: Texts = field(default_factory=dict)  # further references, for each row
+    seen: Seen = NOTHING  # what the models have trained on, which is not scored
 
     def __post_init__(self) -> None:
-        self.pairs = list(filter(all, self.rows))
-        if not self.pairs:
+        is_whole = [all(row) for row in self.rows]
+        is_new = self.seen.are_new(self.rows)
+        self.is_scored = [whole and new for whole, new in zip(is_whole, is_new, strict=True)]
+        self.pairs = list(compress(self.rows, self.is_scored))
+        self.left_out = sum(is_whole) - len(self.pairs)
+        if not any(is_whole):
             raise UserError("there are no test pairs; give --test_file, or --test to preprocess.py")
+        if not self.pairs:
+            raise UserError(
+                f"all {self.left_out:,} test pairs share a sentence with a model's training pairs, "
+                "so a score would measure its memory; give other pairs as --test_file"
+            )
         if len(self.pairs) > MAX_PAIRS:
             raise UserError(
                 f"there are {len(self.pairs):,} test pairs and the limit is {MAX_PAIRS:,}; "
@@ -44,7 +56,9 @@ class Testset:
             )
 
     @classmethod
-    def read(cls, path: Path, encoding: str, columns: Sequence[int] | None = None) -> Self:
+    def read(
+        cls, path: Path, encoding: str, columns: Sequence[int] | None = None, seen: Seen = NOTHING
+    ) -> Self:
         """Of a folder whose files are named for their splits, the test ones."""
         sources = list(read_sources([path], encoding, columns))
         for wanted in (["test"], [None], ["valid"]):
@@ -60,38 +74,43 @@ class Testset:
                 streams.append(
                     [clean(x[:MAX_LINE_CHARACTERS], language) for part in parts for x in part]
                 )
-        return cls(
-            path.resolve().name.split(".")[0], rows, path.resolve() == SAMPLE.resolve(), further
-        )
+        name = path.resolve().name.split(".")[0]
+        return cls(name, rows, path.resolve() == SAMPLE.resolve(), further, seen)
 
     @classmethod
-    def of_data(cls, folder: Path | None, runs: list[Run]) -> Self:
+    def of_data(cls, folder: Path | None, runs: list[Run], seen: Seen) -> Self:
         """The test split of this folder, or else of the first run that has one."""
         recorded = [Path(run.data) for run in runs if run.data]
         if runs and not recorded and not folder:  # the pretrained model
-            return cls.read(SAMPLE, "utf-8")
+            return cls.read(SAMPLE, "utf-8", seen=seen)
         data = Data.open(folder or [*recorded, Path("data")][0])
-        if any(run.data and run.fingerprint != data.fingerprint() for run in runs):
-            notify(f"A model has trained on other data than {data.folder}, perhaps on its test.")
-        return cls("test", data.pairs("test"), data.toy)
+        if str(data.folder.resolve()) in seen.lost_data:
+            raise UserError(
+                f"{data.folder} was prepared anew after an older enzh trained a model on it, so "
+                "its test pairs may have been trained on; give new pairs as --test_file"
+            )
+        return cls("test", data.pairs("test"), data.toy, seen=seen)
 
     def side(self, language: str) -> list[str]:
         return [pair.side(language) for pair in self.pairs]
 
     def others(self, language: str) -> list[list[str]]:
         streams = self.alternatives.get(language, [])
-        return [list(compress(stream, map(all, self.rows))) for stream in streams]
+        return [list(compress(stream, self.is_scored)) for stream in streams]
 
     def score(self, translations: list[str], language: str) -> dict[str, Any]:
         return score(translations, self.side(language), language, self.others(language))
 
     def read_translations(self, path: Path, encoding: str) -> list[str]:
-        """One line for each row, or for each pair that is scored."""
+        """One line for each row, for each row with two sides, or for each pair that is scored."""
         lines = read_lines(path, encoding, MAX_LINE_CHARACTERS)
         while len(lines) > len(self.rows) and not lines[-1].strip():
             lines.pop()
         if len(lines) == len(self.rows):
-            return list(compress(lines, map(all, self.rows)))
+            return list(compress(lines, self.is_scored))
+        if len(lines) == len(self.pairs) + self.left_out:
+            is_scored = compress(self.is_scored, map(all, self.rows))
+            return list(compress(lines, is_scored))
         if len(lines) != len(self.pairs):
             raise UserError(
                 f"{path} has {len(lines)} lines but the test set has {len(self.rows)}; "

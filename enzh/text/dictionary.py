@@ -12,7 +12,6 @@ from collections.abc import Iterator
 from functools import cache
 
 from enzh.text.languages import HAN_RUN
-from enzh.text.names import FOREIGN
 from enzh.text.wordlist import look_up, package_file
 
 MAX_WORDS, MAX_CHARACTERS = 4, 8  # of an English sense, and of a Chinese word
@@ -24,6 +23,8 @@ ASIDE = re.compile(r"\([^)]*\)|\bfig\. |,.*| or [A-Z].*|[!?]|\b(?:sb|sth|one)'s 
 PLAIN_SENSE = re.compile(
     rf"(?:an? |the |to be )?((?:to )?(?:[A-Za-z][a-z'-]+ ?){{1,{MAX_WORDS}}}+)"
 )
+# These spell foreign sounds: 马克思 is Marx.
+FOREIGN = re.compile("[斯尔克姆特尼夫伯纳拉哥伦洛顿罗卡诺奥萨巴曼杰逊森茨兹纽悉塞达里普恩鲁亚加]")
 FULL_NAME = re.compile(r"^(?:[A-Z][\w.]+ )+(?=[A-Z][a-z]+ \(\d)")  # before a surname and its dates
 LAST_WORD = re.compile(r"[ /]([A-Za-z'-]++)(?=[/;,!?]| \(| s[bt]| or )")
 # An ending, what it may have replaced, and how the dictionary then opens the sense.

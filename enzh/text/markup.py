@@ -2,11 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from enum import Enum
 from typing import NamedTuple
 
 from enzh.text.languages import HAN, WIDE
 from enzh.text.normalize import normalize
+from enzh.text.segment import Style
 
 # While a line is worked on, one private-use character stands for each atom, and for each tag.
 FIRST_ATOM, FIRST_TAG = 0xF0000, 0x100000
@@ -19,6 +21,9 @@ PREFIX = re.compile(
     rf"|(?:\d{{1,3}}[.)]|[-•·])(?=[{HAN}])|-(?=[A-Z]))\s*)*"
 )
 BLOCK_TAG = "p|div|[bh]r|li|[uod]l|d[td]|t[dhr]|table|t?head|t?body|h[1-6]|title|blockquote|option"
+CODE_TAGS = "code|kbd|pre|tt|script|style"
+NO_PARTNER = -1  # a tag's, if that lies in another line
+Pairs = list[tuple[int, int]]
 INLINE_TAG = re.compile(r"[abiusqvc]|em|strong|span|font|small|su[bp]|mark|del|ass")
 
 
@@ -29,7 +34,7 @@ def atom_pattern(language: str) -> re.Pattern[str]:
     start = r"(?<![A-Za-z0-9_.+/\\-])(?!(?<=<)/)"
     return re.compile(
         rf"[{ATOMS}{TAGS}]+|{KEYCAP}|(?<!`)(`{{1,9}})[^`].{{0,2000}}?(?<!`)\1(?!`)"
-        r"|<(code|kbd|pre|tt|script|style)\b[^<>]{0,500}>.{0,2000}?</\2>|<!--.{0,2000}?-->"
+        rf"|<({CODE_TAGS})\b[^<>]{{0,500}}>.{{0,2000}}?</\2>|<!--.{{0,2000}}?-->"
         r"|<[\w+.-]{1,99}[:@][^\s<>]{1,2000}>|!\[[^\[\]]{0,500}\]\([^()]{0,2000}\)|\[\^\w{1,99}\]"
         rf"|{start}(?:[a-z]{{2,9}}://|www\.|mailto:){rest}"
         rf"|{start}(?a:[\w.+-]{{1,99}}@[\w-]+(?:\.[\w-]+)+)"
@@ -55,36 +60,71 @@ TAG = re.compile(
 )
 
 
-class Style(NamedTuple):
-    """Markup around some words. A side is empty if it lies in another sentence."""
+class Role(Enum):
+    TEXT = "words"
+    ATOM = "what stays as it is, such as code"
+    OPENING = "the start of a style, such as ** or <b>"
+    CLOSING = "its end"
+    TAG = "an HTML tag that has not yet been paired"
+    BREAK = "a line break that stays"
 
-    start: int
-    end: int
-    opening: str
-    closing: str
+
+class Piece(NamedTuple):
+    role: Role
+    text: str
+
+
+# A line, whose markup is yet to be found; or what a document's parser has taken apart.
+Run = str | tuple[Piece, ...]
+
+
+def with_html_roles(pieces: Iterable[Piece]) -> tuple[Piece, ...]:
+    """Make a style of each pair of HTML tags, and an atom of code and of any other tag."""
+    result: list[Piece] = []
+    opened: list[tuple[str, int]] = []  # each tag's name, and its place in the result
+    for role, text in pieces:
+        tag = TAG.fullmatch(text) if role is Role.TAG else None
+        result.append(Piece(Role.ATOM if role is Role.TAG else role, text))
+        name = (tag["name"] or "").lower() if tag else ""
+        if not tag or not name or name in ("br", "img", "hr", "input", "wbr"):
+            continue
+        if not tag["slash"]:
+            opened.append((name, len(result) - 1))
+        elif opened and opened[-1][0] == name:
+            _, start = opened.pop()
+            if name in CODE_TAGS.split("|"):
+                result[start:] = [Piece(Role.ATOM, "".join(each.text for each in result[start:]))]
+            else:
+                result[start] = Piece(Role.OPENING, result[start].text)
+                result[-1] = Piece(Role.CLOSING, text)
+    return tuple(result)
 
 
 class Passage:
     """A stretch of running text: normalised, its atoms hidden and its tags taken out."""
 
-    def __init__(self, raw: str, language: str, atoms: dict[int, str]) -> None:
-        self.atoms, self.raw = atoms, raw.translate(atoms)
-        pieces, pairs = self.pair_tags(raw)
-        tags = {
-            i: chr(FIRST_TAG + n)
-            for n, i in enumerate(sorted({i for p in pairs for i in p} - {-1}))
-        }
-        marked = normalize("".join(tags.get(i, piece) for i, piece in enumerate(pieces)), language)
-        words, places, length = list[str](), dict[str, int](), 0
+    def __init__(self, parts: list[str], pairs: Pairs, language: str, atoms: dict[int, str]):
+        """`parts` holds text and tags, and `pairs` the indices of the tags."""
+        self.atoms = atoms
+        self.raw = "".join(parts).translate(atoms)
+        indices = sorted({i for pair in pairs for i in pair} - {NO_PARTNER})
+        tags = {i: chr(FIRST_TAG + n) for n, i in enumerate(indices)}
+        marked = normalize("".join(tags.get(i, part) for i, part in enumerate(parts)), language)
+        words: list[str] = []
+        places: dict[str, int] = {}  # of each tag, in the text without tags
+        length = 0
         for part in filter(None, re.split(f"([{TAGS}])", marked)):
             if ord(part[0]) >= FIRST_TAG:
                 places[part] = length
-            elif part := part.lstrip(" " * (not words or words[-1].endswith(" "))):
+                continue
+            if not words or words[-1].endswith(" "):
+                part = part.lstrip(" ")
+            if part:
                 words.append(part)
                 length += len(part)
         self.text = "".join(words).rstrip()
         ends = {
-            i: (min(places[tag], len(self.text)), pieces[i].translate(atoms))
+            i: (min(places[tag], len(self.text)), parts[i].translate(atoms))
             for i, tag in tags.items()
         }
         self.styles = []
@@ -93,41 +133,63 @@ class Passage:
             end, closing = ends.get(last, (len(self.text), ""))
             self.styles.append(Style(start, end, opening, closing))
 
-    def pair_tags(self, raw: str) -> tuple[list[str], list[tuple[int, int]]]:
-        """Return text and tags in turn, and the indices of each pair of tags. -1 is no partner."""
-        pieces, pairs, position = list[str](), list[tuple[int, int]](), 0
-        stack, depths = list[tuple[str, int]](), Counter[str]()
 
-        def leave_unpaired(name: str, index: int, opens: bool) -> None:
-            if INLINE_TAG.fullmatch(name):  # its partner is on another line
-                pairs.append((index, -1) if opens else (-1, index))
-            elif pieces[index] != "[":  # such as <img> or <your name>
-                pieces[index] = hide_atom(pieces[index].translate(self.atoms), self.atoms)
+def passage_of(pieces: Iterable[Piece], language: str) -> Passage:
+    parts: list[str] = []
+    pairs: Pairs = []
+    opened: list[int] = []
+    atoms: dict[int, str] = {}
+    for i, (role, text) in enumerate(pieces):
+        if role is Role.TEXT:  # it may still hold addresses and the like
+            text = ATOM[language].sub(lambda match: hide_atom(match[0], atoms), text)
+        elif role is Role.OPENING:
+            opened.append(i)
+        elif role is Role.CLOSING:
+            pairs.append((opened.pop() if opened else NO_PARTNER, i))
+        else:
+            text = hide_atom(text, atoms)
+        parts.append(text)
+    return Passage(parts, pairs + [(i, NO_PARTNER) for i in opened], language, atoms)
 
-        for match in TAG.finditer(raw):
-            pieces.append(raw[position : match.start()])
-            position = match.end()
-            name, texts, opens, closes = read_tag(match)
-            if not (opens or closes):
-                pieces.append(match[0])
-                continue
-            closes = closes and (depths[name] > 0 or not opens)
-            for text in texts:
-                pieces.append(text)
-                if closes and depths[name]:
-                    while (top := stack.pop())[0] != name:
-                        depths[top[0]] -= 1
-                        leave_unpaired(*top, opens=True)
-                    depths[name] -= 1
-                    pairs.append((top[1], len(pieces) - 1))
-                elif opens:
-                    stack.append((name, len(pieces) - 1))
-                    depths[name] += 1
-                else:
-                    leave_unpaired(name, len(pieces) - 1, opens=False)
-        for name, index in stack:
-            leave_unpaired(name, index, opens=True)
-        return [*pieces, raw[position:]], pairs
+
+def pair_tags(raw: str, atoms: dict[int, str]) -> tuple[list[str], Pairs]:
+    """Return a line's text and tags in turn, and the indices of each pair of tags."""
+    parts: list[str] = []
+    pairs: Pairs = []
+    stack: list[tuple[str, int]] = []
+    depths = Counter[str]()
+    position = 0
+
+    def leave_unpaired(name: str, index: int, opens: bool) -> None:
+        if INLINE_TAG.fullmatch(name):  # its partner is on another line
+            pairs.append((index, NO_PARTNER) if opens else (NO_PARTNER, index))
+        elif parts[index] != "[":  # such as <img> or <your name>
+            parts[index] = hide_atom(parts[index].translate(atoms), atoms)
+
+    for match in TAG.finditer(raw):
+        parts.append(raw[position : match.start()])
+        position = match.end()
+        name, texts, opens, closes = read_tag(match)
+        if not (opens or closes):
+            parts.append(match[0])
+            continue
+        closes = closes and (depths[name] > 0 or not opens)
+        for text in texts:
+            parts.append(text)
+            if closes and depths[name]:
+                while (top := stack.pop())[0] != name:
+                    depths[top[0]] -= 1
+                    leave_unpaired(*top, opens=True)
+                depths[name] -= 1
+                pairs.append((top[1], len(parts) - 1))
+            elif opens:
+                stack.append((name, len(parts) - 1))
+                depths[name] += 1
+            else:
+                leave_unpaired(name, len(parts) - 1, opens=False)
+    for name, index in stack:
+        leave_unpaired(name, index, opens=True)
+    return [*parts, raw[position:]], pairs
 
 
 def read_tag(match: re.Match[str]) -> tuple[str, list[str], bool, bool]:
@@ -163,9 +225,13 @@ def parse_line(line: str, language: str) -> Iterator[str | Passage]:
     for i, part in enumerate(
         re.split(rf"((?:(?<! ) *(?:{boundary}) *)(?:(?:{boundary}) *)*)", rest)
     ):
-        yield part.translate(atoms) if i % 2 or not part else Passage(part, language, atoms)
+        if i % 2 or not part:
+            yield part.translate(atoms)
+        else:
+            yield Passage(*pair_tags(part, atoms), language, atoms)
 
 
-def running_text(line: str) -> str:
-    """Without its markup, for telling a line's language."""
+def running_text(run: Run) -> str:
+    """Return the words without their markup, for telling their language."""
+    line = run if isinstance(run, str) else " ".join(x.text for x in run if x.role is Role.TEXT)
     return TAG.sub(" ", ATOM["zh"].sub(" ", line))

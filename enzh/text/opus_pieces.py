@@ -51,9 +51,8 @@ class OpusPieces(Vocabulary):
         return {name: archive.read(name) for name in FILES}
 
     def shortlist(self, language: str) -> list[int]:
-        processor = self.processors[language]
-        pieces = processor.id_to_piece(list(range(len(processor))))
-        return sorted({*range(len(SPECIALS)), *(self.ids.get(piece, UNK) for piece in pieces)})
+        """It writes tokens that its target.spm lacks, such as X and é, so none is left out."""
+        return list(range(len(self)))
 
     def encode(self, texts: list[str], language: str) -> list[list[int]]:
         tag = [MANDARIN] * (language == self.direction.source and MANDARIN in self.ids)
@@ -61,4 +60,4 @@ class OpusPieces(Vocabulary):
         return [[self.ids.get(piece, UNK) for piece in each] for each in pieces]
 
     def decode(self, ids: list[int], language: str) -> str:
-        return "".join(self.tokens[i] for i in ids).replace("▁", " ").strip()
+        return "".join(self.tokens[i] for i in ids if i != UNK).replace("▁", " ").strip()

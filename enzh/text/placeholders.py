@@ -1,4 +1,4 @@
-"""Placeholders: text that a network would garble is swapped for a marker, and put back afterwards.
+"""Showing a segment to a network: with placeholders and stand-ins where its replacements say so.
 
     Call Xiomara at 555-0142.  ->  Call ① at ❶.  ->  打❶找①。  ->  打555-0142找Xiomara。
 
@@ -6,11 +6,10 @@ The markers are control characters, which no normalised text holds and subwords 
 """
 
 import re
-from collections.abc import Collection, Iterable, Sequence
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Collection
 
-from enzh.text.sentences import join
-from enzh.text.units import SYMBOL, UNIT
+from enzh.text.segment import Edit, Mode, Replacement, Segment, edited
 
 # Several of each kind, so that a translation can change their order.
 MARKERS = {
@@ -21,87 +20,46 @@ MARKERS = {
     "time": "\x16\x17\x18\x19",
 }
 PLACEHOLDER = re.compile(f"[{''.join(MARKERS.values())}]")
-LAST_MARKS = re.compile(r"[.,!?;:。，！？；：]{0,3}$")
-# What a network writes before and after a marker, although the filler has it or has no use for it.
-CLOCK = r"点钟?|时(?![候间])| o'clock| ?[ap]\.m\.| [ap]m\b"
-INVENTED_UNIT = r"美元|英里|[ -](?:dollar|mile|degree)s?\b"
-ECHOES = {
-    "amount": (
-        f"{SYMBOL['en']}|百分之",
-        rf"个?(?:{UNIT['zh']}|分(?![钟之]))|[ -]?(?:{UNIT['en']})(?![a-z])",
-    ),
-    "date": ("第", rf"年(?!代)|[日号岁个]|{CLOCK}| years?(?: old| ago)?\b"),
-    "time": ("(?!)", CLOCK),
-    "digits": ("(?!)", f"点钟?|年|岁|{INVENTED_UNIT}"),
-    "number": (r"\$", rf"(?:,000)+| [mb]illion\b|{INVENTED_UNIT}"),
-}
+VALUE_KINDS = ("number", "amount", "date", "time", "digits")
 
 
-class Span(NamedTuple):
-    start: int
-    end: int
-    filler: str  # what the translation must hold in its place
-    kind: str = "name"
-    # A model that was not taught the kind reads a number's marker in this frame, such as "$#".
-    frame: str = "#"
-    shown: str = ""  # what the network reads, unless it then loses the value
-
-    def is_stand_in(self) -> bool:
-        """A dictionary's word or a glossary's term, shown in the translation's language."""
-        return self.kind in ("word", "name") and self.shown == self.filler
-
-    def markers(self, taught: Collection[str]) -> str:
-        return MARKERS[self.kind if self.kind == "name" or self.kind in taught else "number"]
-
-    def hidden(self, marker: str) -> str:
-        return self.frame.replace("#", marker) if marker in MARKERS["number"] else marker
+def markers_for(kind: str, lessons: Collection[str]) -> str:
+    """A kind of value that a model was not taught gets a number's markers."""
+    if kind not in VALUE_KINDS:
+        return MARKERS["name"]
+    return MARKERS[kind if kind in lessons else "number"]
 
 
-class Filler(NamedTuple):
-    marker: str
-    text: str
-    kind: str = "name"
+def stand_in_edit(text: str, replacement: Replacement, language: str) -> Edit:
+    """A stand-in is spaced as in its own language, so that it has the tokens that it will keep."""
+    start = replacement.start
+    has_space = text[start - 1 : start] == " "
+    if language == "en":
+        return Edit(start - 1 if has_space else start, replacement.end, replacement.output)
+    space = "" if has_space or start == 0 else " "
+    return Edit(start, replacement.end, space + replacement.output)
 
 
-def longest_first(spans: Iterable[Span]) -> list[Span]:
-    return sorted(spans, key=lambda span: span.start - span.end)
+def show(segment: Segment, language: str, lessons: Collection[str]) -> Segment:
+    """Return the segment as the network is to read it."""
+    edits, used = [], Counter[str]()
+    for each in segment.replacements:
+        if each.mode is Mode.PLACEHOLDER:
+            markers = markers_for(each.kind, lessons)
+            edits.append(Edit(each.start, each.end, markers[used[markers] % len(markers)]))
+            used[markers] += 1
+        elif each.mode is Mode.STAND_IN:
+            edits.append(stand_in_edit(segment.text, each, language))
+    return edited(segment, edits)
 
 
-def without_overlaps(spans: Iterable[Span]) -> list[Span]:
-    """In the text's order. Of spans that overlap, the earlier in the list wins."""
-    chosen, taken = [], set[int]()
-    for span in spans:
-        if taken.isdisjoint(range(span.start, span.end)):
-            chosen.append(span)
-            taken.update(range(span.start, span.end))
-    return sorted(chosen)
+def with_placeholders(segment: Segment) -> Segment:
+    """Return the segment for a second try, in which the network can lose nothing that it reads.
 
-
-def count_lost(translation: str, fillers: Sequence[Filler]) -> int:
-    markers = [filler.marker for filler in fillers]
-    return sum(max(0, markers.count(each) - translation.count(each)) for each in set(markers))
-
-
-def fill(translation: str, fillers: Sequence[Filler]) -> str:
-    """Each filler arrives once. One whose marker the network left out comes at the end."""
-    end = LAST_MARKS.search(translation).start()  # type: ignore[union-attr]
-    text, *parts = re.split(f"({PLACEHOLDER.pattern})", translation[:end])
-    left = list(fillers)
-    for marker, after in zip(parts[::2], parts[1::2], strict=True):
-        filler = next((each for each in left if each.marker == marker), Filler(marker, ""))
-        if filler.text:
-            left.remove(filler)
-        if filler.kind in ECHOES:
-            text = re.sub(f"(?:{ECHOES[filler.kind][0]})$", "", text)
-            after = re.sub(f"^(?:{ECHOES[filler.kind][1]})", "", after)
-        if filler.kind == "date" and filler.text[0] in "JFMASOND":  # in May, but on May 3
-            word = "on " if re.match(r"\w+ \d\d?\b", filler.text) else "in "
-            text = re.sub(r"\b(?:in|at|on|for) $", word, text)
-            text = re.sub(r"^(?:In|At|On|For) $", word.title(), text)
-        for part in (filler.text, after):
-            would_merge = text[-1:].isalnum() and part[:1].isalnum()
-            text = join(text, part) if would_merge else text + part.lstrip(" " * text.endswith(" "))
-    for filler in left:
-        text = join(text.strip(), filler.text)
-    text = text.strip()
-    return text + translation[end:].removeprefix("." * text.endswith(".m."))
+    A dictionary's word is only a suggestion, and stays one.
+    """
+    replacements = tuple(
+        each if each.kind == "word" else each._replace(mode=Mode.PLACEHOLDER)
+        for each in segment.replacements
+    )
+    return segment._replace(replacements=replacements)

@@ -1,15 +1,20 @@
 """Final marks, quotes and brackets, which a network drops or makes up."""
 
 import re
+from collections.abc import Iterable
 
+from enzh.text.languages import HAN_RUN, Direction
 from enzh.text.placeholders import PLACEHOLDER
 
 MARKS = {"en": ".?!,;:", "zh": "。？！，；："}  # three that end a sentence, then three that do not
+ELLIPSES = {"en": "...", "zh": "……"}
 ALL_MARKS = "".join(MARKS.values())
 # Each kind's opening forms and closing forms. English writes the first, and Chinese the second.
 PAIRS = [('"“「', '"”」'), ("(（", ")）"), ("[[【", "]]】"), ('"《', '"》'), ("'‘『", "'’』")]
 PAIRED = re.compile('["“”「」()（）[\\]【】《》『』]')
 QUOTES = re.compile('["“”「」]')
+WIDE_MARKS = str.maketrans(",?!:;()", "，？！：；（）")
+KEEPS_NARROW = r"(?<=[A-Za-z\d])(?:[,:;?!] ?(?=[A-Za-z\d/])|\([ -'*-~]{0,20}(?<!\w{4})\))"
 AUXILIARY = "am|is|are|was|were|do|does|did|have|has|had|can|could|will|would|shall|should|may|must"
 SUBJECT = r"(?:I|you|he|she|it|we|they|there|this|that|the|your|my|his|her|any\w*|\W)"
 QUESTION = {
@@ -41,8 +46,26 @@ def is_question(sentence: str, language: str) -> bool:
     return bool(QUESTION[language].search(sentence[-200:]))
 
 
+def widen(chinese: str, keep: Iterable[str] = ()) -> str:
+    """Give Chinese text wide punctuation, except inside numbers, Latin phrases and `keep`."""
+    if not HAN_RUN.search(chinese):
+        return chinese
+    kept = "|".join([*map(re.escape, sorted(keep, key=len, reverse=True)), KEEPS_NARROW])
+
+    def replace(match: re.Match[str]) -> str:
+        return match["mark"].translate(WIDE_MARKS) if match["mark"] else match[0]
+
+    return re.sub(rf"{kept}| ?(?P<mark>[,?!:;()]) ?", replace, chinese)
+
+
+def convert_marks(text: str, direction: Direction) -> str:
+    return text.translate(str.maketrans(MARKS[direction.source], MARKS[direction.target]))
+
+
 def end_like(source: str, translation: str, into: str) -> str:
     """Subtitles often leave the final mark out, and a network copies them."""
+    if source.endswith(("...", "…")):  # it trails off
+        return translation.rstrip(f"{ALL_MARKS}… ") + ELLIPSES[into]
     place = ALL_MARKS.find(source[-1])
     mark = MARKS[into][place % 6]
     if place >= 0 and mark in MARKS[into][3:]:  # a clause: the sentence goes on

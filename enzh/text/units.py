@@ -47,7 +47,7 @@ acre(s) | 英亩
 mu | 亩
 
 ton(s), tonne(s) | 吨
-kg, kilogram(s), kilo(s) | 公斤, 千克, kg
+kg, kilogram(s), kilos | 公斤, 千克, kg
 gram(s), g | 克, g
 mg, milligram(s) | 毫克, mg
 jin | 斤
@@ -106,3 +106,14 @@ def any_of(forms: Iterable[str]) -> str:
 # Patterns for the forms that stand before a number, and for those that follow it.
 SYMBOL = {k: any_of(form[:-1] for form in units if "#" in form) for k, units in UNITS.items()}
 UNIT = {k: any_of(form for form in units if "#" not in form) for k, units in UNITS.items()}
+# A unit anywhere in a text. An English one is a whole word.
+ANY_UNIT = {
+    "en": re.compile(rf"(?<![A-Za-z])(?:{UNIT['en']}(?![A-Za-z])|{SYMBOL['en']})|[%°$]"),
+    "zh": re.compile(f"{UNIT['zh']}|{SYMBOL['zh']}"),
+}
+
+
+def units_in(text: str, language: str) -> set[Unit | None]:
+    units = UNITS[language]
+    forms = (form.lower() for form in ANY_UNIT[language].findall(text))
+    return {units.get(form) or units.get(f"{form}#") for form in forms}

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from functools import cache
 from importlib import import_module
 from types import ModuleType
-from typing import Self
+from typing import Any, Self
 
 import sentencepiece as spm
 
@@ -22,7 +22,9 @@ from enzh.text.languages import HAN_RUN, Pair
 SPECIALS = ["<pad>", "<bos>", "<eos>", "<unk>", "<2en>", "<2zh>"]
 BOS, EOS, UNK = map(SPECIALS.index, ["<bos>", "<eos>", "<unk>"])
 TAGS = {language: SPECIALS.index(f"<2{language}>") for language in ("en", "zh")}  # end a source
-# Chinese holds Latin names too, but seldom a word in lower case after a space.
+# In the shipped model's pieces these stand before a word: it has a capital, or is all capitals.
+CAPITAL, CAPITALS = "\x1e", "\x1f"
+# Chinese holds Latin names too, but a word in lower case after a space only as a copy.
 FOREIGN = {"en": HAN_RUN, "zh": re.compile("^▁[a-z]{3}")}
 
 
@@ -45,6 +47,10 @@ class Vocabulary(ABC):
         """The tokens of one language. They are in order, so the special ones keep their places."""
         return [i for i, token in enumerate(self.tokens) if not FOREIGN[language].search(token)]
 
+    def pieces(self, text: str, language: str) -> list[str]:
+        """Return a text's tokens as text."""
+        return [self.tokens[token] for token in self.encode([text], language)[0]]
+
     @abstractmethod
     def encode(self, texts: list[str], language: str) -> list[list[int]]: ...
 
@@ -63,31 +69,18 @@ class Subwords(Vocabulary):
         self.tokens = self.processor.id_to_piece(list(range(len(self.processor))))
 
     @classmethod
-    def build(cls, pairs: Sequence[Pair], size: int | None = None) -> Self:
+    def build(cls, pairs: Sequence[Pair], size: int | None = None) -> "Subwords":
         sample = random.Random(0).sample(pairs, min(len(pairs), 100_000))  # more changes little
         texts = [text for pair in sample for text in pair]
         needed = len(SPECIALS) + 256 + len(set().union(*texts)) + 1
-        model = io.BytesIO()
+        # A small corpus would spend 6,000 pieces on remembering whole sentences.
+        default_size = max(needed, min(6000, needed + len(pairs) // 2))
         try:
-            spm.SentencePieceTrainer.train(
-                sentence_iterator=iter(texts),
-                model_writer=model,
+            return train_subwords(
+                texts,
+                size or default_size,
                 model_type="bpe",
-                # A small corpus would spend 6,000 pieces on remembering whole sentences.
-                vocab_size=size or max(needed, min(6000, needed + len(pairs) // 2)),
-                hard_vocab_limit=False,
-                byte_fallback=True,
-                split_digits=True,  # a number is easier to copy if it has one spelling
                 normalization_rule_name="identity",  # the default, NFKC, turns ， into ,
-                max_sentence_length=10_000,
-                pad_id=SPECIALS.index("<pad>"),
-                bos_id=BOS,
-                eos_id=EOS,
-                unk_id=UNK,
-                bos_piece=SPECIALS[BOS],
-                eos_piece=SPECIALS[EOS],
-                control_symbols=[SPECIALS[tag] for tag in TAGS.values()],
-                minloglevel=2,
             )
         except (RuntimeError, ValueError) as error:
             if "required_chars" not in str(error):
@@ -95,7 +88,6 @@ class Subwords(Vocabulary):
             raise UserError(
                 f"--vocab_size {size} cannot hold this corpus's characters; give {needed} or more"
             ) from None
-        return cls(model.getvalue())
 
     def encode(self, texts: list[str], language: str) -> list[list[int]]:
         if len(texts) == 1:  # for a list it starts threads, which takes longer than one text
@@ -104,6 +96,30 @@ class Subwords(Vocabulary):
 
     def decode(self, ids: list[int], language: str) -> str:
         return self.processor.decode(ids).replace("\ufffd", "")  # bytes that spell no character
+
+
+def train_subwords(texts: list[str], size: int, **options: Any) -> Subwords:
+    """Learn at most `size` pieces. The `options` are SentencePiece's."""
+    model = io.BytesIO()
+    spm.SentencePieceTrainer.train(
+        sentence_iterator=iter(texts),
+        model_writer=model,
+        vocab_size=size,
+        hard_vocab_limit=False,
+        byte_fallback=True,
+        split_digits=True,  # a number is easier to copy if it has one spelling
+        max_sentence_length=10_000,
+        pad_id=SPECIALS.index("<pad>"),
+        bos_id=BOS,
+        eos_id=EOS,
+        unk_id=UNK,
+        bos_piece=SPECIALS[BOS],
+        eos_piece=SPECIALS[EOS],
+        control_symbols=[SPECIALS[tag] for tag in TAGS.values()],
+        minloglevel=2,
+        **options,
+    )
+    return Subwords(model.getvalue())
 
 
 @cache
@@ -145,6 +161,9 @@ class Words(Vocabulary):
         least = 2 if len(pairs) > 1000 else 1
         words = SPECIALS + [word for word, count in counts.most_common() if count >= least]
         return cls("".join(f"{word}\n" for word in words[: size or 30_000]).encode())
+
+    def pieces(self, text: str, language: str) -> list[str]:
+        return split_words(text, language)  # even those that are <unk> to the network
 
     def encode(self, texts: list[str], language: str) -> list[list[int]]:
         return [[self.ids.get(w, UNK) for w in split_words(text, language)] for text in texts]

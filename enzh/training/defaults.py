@@ -21,17 +21,22 @@ SIZES = {  # from this many tokens on
         1e8: (512, 2, 2, 768),
     },
     "transformer": {
-        0: (192, 2, 1, 384),
-        3e6: (192, 3, 2, 512),
+        0: (144, 1, 1, 288),
+        1.2e6: (192, 2, 1, 384),
+        3e6: (256, 2, 1, 512),
         2e7: (256, 4, 2, 768),
         2e8: (512, 6, 3, 1536),
     },
 }
+QUICK_START = {"positions": "distance", "project_target": True, "identity_start": True}
 # The defaults of what the rule chooses. One that differs is an edit, and counts as a flag.
 SHORT_RUN = {
     **dict(zip(SIZE_SETTINGS, SIZES["gru"][0], strict=True)),
     "arch": "gru",
     "dropout": 0.0,
+    "positions": "sinusoids",
+    "project_target": False,
+    "identity_start": False,
     "batch_tokens": 1100,
     "learning_rate": 0.008,
     "muon_learning_rate": 0.015,
@@ -93,6 +98,8 @@ def choose_settings(
         "learning_rate": round(adamw_rate * adamw_scale, 4),
         "muon_learning_rate": round(0.015 * muon_scale, 4),
     }
+    if arch == "transformer" and useful < GRU_BELOW:  # longer runs were not measured with these
+        rule |= QUICK_START
     # The warm-up gets a tenth of a run at most. A trained model may be thrice as slow as `speed`.
     if is_trained or "minutes" in given:
         steps = seen / given.get("batch_tokens", rule["batch_tokens"])

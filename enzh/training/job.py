@@ -10,6 +10,7 @@ from enzh import opus
 from enzh.checkpoint import Checkpoint, Decoding, probe
 from enzh.data.batches import Examples
 from enzh.data.dataset import Data
+from enzh.data.history import seen_by
 from enzh.errors import UserError
 from enzh.model import Config, build_network
 from enzh.runs import load_model
@@ -21,7 +22,7 @@ from enzh.training import rehearsal
 from enzh.training.defaults import choose_settings, expected_speed
 from enzh.training.distributed import world_size
 from enzh.training.material import material_of
-from enzh.training.record import as_flags, describe_run
+from enzh.training.record import CODE, as_flags, describe_run
 from enzh.training.settings import BUDGETS, DEFAULTS, NETWORK_OPTIONS, override
 
 MAX_WEIGHTS = 10**9
@@ -67,7 +68,8 @@ def new_job(
 
     given = given | {"tokenizer": vocabulary.kind}
     known = [lesson for lesson in parent.lessons if lesson != "dictionary"] if parent else []
-    examples, lessons, truecaser, choices = material_of(data, vocabulary, DEFAULTS | given, known)
+    material = material_of(data, vocabulary, DEFAULTS | given, known)
+    examples, lessons, truecaser, sense_table, seen = material
     speed = expected_speed(device, dtype) * world_size()
     size, is_cpu = (examples.count_tokens(), len(examples)), device.type == "cpu"
     if parent and len(parent.directions) < 2:  # it cannot make up pairs to rehearse
@@ -82,10 +84,13 @@ def new_job(
     if parent:
         network.load_state_dict(parent.network.state_dict())
         truecaser = Truecaser([*parent.truecaser.forms, *truecaser.forms])
-        choices = choices.after(parent.choices)
+        sense_table = sense_table.after(parent.sense_table)
+        seen = seen.plus(seen_by(parent))
     run = describe_run(settings, ignored, data, origin, device, dtype)
     decodings = dict.fromkeys(directions_of(settings["direction"]), Decoding())
-    checkpoint = Checkpoint(network, vocabulary, decodings, truecaser, lessons, run, {}, choices)
+    checkpoint = Checkpoint(
+        network, vocabulary, decodings, truecaser, lessons, run, {}, sense_table, seen
+    )
     if settings["rehearsal"]:
         passed = settings["epochs"] * size[0] / settings["batch_tokens"]
         steps = settings["steps"] or passed or 100 * settings["minutes"]
@@ -112,10 +117,12 @@ def resumed_job(folder: Path, data_folder: Path | None, given: dict[str, Any]) -
         command += f" && python translate.py --do_train --resume {as_flags(changes)}"
     settings = DEFAULTS | override(saved, given)
     run = replace(last.run, settings=settings, data=str(data.folder.resolve()), command=command)
+    if CODE not in run.code:  # it goes on after an edit
+        run = replace(run, code=f"{run.code}+{CODE}")
     examples, lessons, *_ = material_of(data, last.vocabulary, settings, last.lessons)
-    return Job(
-        replace(last, run=run, lessons=lessons), data, examples, ignored_fields(last.network.config)
-    )
+    checkpoint = replace(last, run=run, lessons=lessons)
+    checkpoint.seen = seen_by(checkpoint)
+    return Job(checkpoint, data, examples, ignored_fields(last.network.config))
 
 
 def refuse_changes(given: dict[str, Any], fixed: dict[str, Any], reason: str) -> None:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+from base64 import b64decode, b64encode
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,8 +15,10 @@ from enzh.data.batches import MAX_TOKENS, Examples
 from enzh.data.dataset import Data
 from enzh.errors import UserError
 from enzh.files import write_atomically, write_text
+from enzh.text.find.words import Evidence, SenseTable
+from enzh.text.fingerprints import Seen
 from enzh.text.languages import Direction, Pair, directions_of
-from enzh.text.standins import Choices, Evidence
+from enzh.text.noise import with_noise
 from enzh.text.teaching import teach
 from enzh.text.truecase import Truecaser
 from enzh.text.vocabulary import Vocabulary
@@ -28,7 +31,8 @@ class Material(NamedTuple):
     examples: Examples
     lessons: list[str]
     truecaser: Truecaser
-    choices: Choices
+    sense_table: SenseTable
+    seen: Seen
 
 
 def tokenise(
@@ -38,10 +42,12 @@ def tokenise(
     directions: list[Direction],
     plain: bool,
     dictionary: bool,
+    noise: float,
 ) -> Material:
     """A word model needs no placeholders: to it they are unknown words, which it copies anyway."""
-    pairs, as_sources, choices = data.pairs("train"), list[Pair](), Choices()
-    truecaser = Truecaser.build(pair.en for pair in dict.fromkeys(pairs))
+    pairs, as_sources, sense_table = data.pairs("train"), list[Pair](), SenseTable()
+    distinct = list(dict.fromkeys(pairs))
+    truecaser, seen = Truecaser.build(pair.en for pair in distinct), Seen.of(distinct)
     is_taught = vocabulary.kind == "subword" and not plain
     if dictionary and not is_taught:
         raise UserError("--dictionary needs enzh's own subwords, and no --plain")
@@ -49,19 +55,22 @@ def tokenise(
     if is_taught:
         pairs, known = teach(pairs, directions, known)
     if evidence:
-        as_sources, choices = evidence.as_sources(pairs), Choices.of(evidence)
+        as_sources, sense_table = evidence.as_sources(pairs), SenseTable.of(evidence)
         known = [*known, "dictionary"]
+    if noise:
+        as_sources = with_noise(as_sources or pairs, noise)
+        known = list(dict.fromkeys([*known, "noise"]))
     examples = Examples.of(pairs, vocabulary, directions, as_sources)
     if not len(examples):
         raise UserError(f"no training pair has at most {MAX_TOKENS} tokens; split the lines")
-    return Material(examples, known, truecaser, choices)
+    return Material(examples, known, truecaser, sense_table, seen)
 
 
 def material_of(
     data: Data, vocabulary: Vocabulary, settings: dict[str, Any], known: list[str]
 ) -> Material:
     directions = directions_of(settings["direction"])
-    way = directions, settings["plain"], settings["dictionary"]
+    way = directions, settings["plain"], settings["dictionary"], settings["noise"]
     if (data.folder / "train.txt").stat().st_size < CACHE_FROM_BYTES:
         return tokenise(data, vocabulary, known, *way)
     # The code is part of the key, so neither an edit nor another release reads these files.
@@ -75,8 +84,9 @@ def material_of(
             numbers, count = np.load(path.with_suffix(".npy"), "r"), math.prod(about["shape"])
             lengths = numbers[:count].astype(int).reshape(about["shape"])
             examples = Examples(np.asarray(numbers[count:]), lengths, directions)
-            words = Truecaser(about["forms"]), Choices(about["choices"])
-            return Material(examples, about["lessons"], *words)
+            seen = Seen(b64decode(about["seen"]), is_complete=True)
+            words = Truecaser(about["forms"]), SenseTable(about["choices"])
+            return Material(examples, about["lessons"], *words, seen)
     material = tokenise(data, vocabulary, known, *way)
     if rank() == 0:
         with suppress(OSError):  # the data may be read-only
@@ -86,11 +96,14 @@ def material_of(
 
 def store(material: Material, known: list[str], path: Path) -> None:
     """In place of the last one: a cache is as large as the corpus."""
-    examples, lessons, truecaser, choices = material
+    examples, lessons, truecaser, sense_table, seen = material
     path.parent.mkdir(exist_ok=True)
     for old in path.parent.glob(f"tokens-{'?' * 16}-{'?' * 16}.*"):
         old.unlink()
     with write_atomically(path.with_suffix(".npy")) as file:
         np.save(file, np.concatenate([examples.lengths, examples.tokens], dtype=np.int32))
     about = {"known": known, "lessons": lessons, "shape": examples.shape}
-    write_text(path, json.dumps(about | {"forms": list(truecaser.forms), "choices": choices.codes}))
+    about["seen"] = b64encode(seen.packed).decode()
+    write_text(
+        path, json.dumps(about | {"forms": list(truecaser.forms), "choices": sense_table.codes})
+    )

@@ -10,6 +10,8 @@ from torch.optim import AdamW, Optimizer
 from enzh.model import Network
 from enzh.training.settings import Settings
 
+FALLING_SHARE = 0.4  # of the budget, in the steady schedule
+
 
 def whitener(matrices: Tensor) -> Tensor:
     """For tall G = U S Vᵀ, (n, rows, columns), about V S⁻¹ Vᵀ: G times that is U Vᵀ.
@@ -93,5 +95,10 @@ def build_optimizers(network: Network, settings: Settings) -> list[Optimizer]:
 def learning_rate_factor(settings: Settings, step: int, epoch: int, progress: float) -> float:
     """The share of the peak rate to use. `progress` runs from 0 to 1 over the budget."""
     warm_up = (step + 1) / (settings.warmup_steps + 1)
-    decay = 1 - progress if settings.schedule == "linear" else settings.decay_rate**epoch
+    if settings.schedule == "linear":
+        decay = 1 - progress
+    elif settings.schedule == "steady":  # until its fall begins, the budget can change at no cost
+        decay = min(1, (1 - progress) / FALLING_SHARE)
+    else:
+        decay = settings.decay_rate**epoch
     return min(warm_up, decay)

@@ -1,5 +1,6 @@
 """How a run describes itself: run.json, commands that repeat or continue it, and its model.py."""
 
+import hashlib
 import json
 import platform
 import shlex
@@ -14,16 +15,20 @@ from typing import Any
 
 import torch
 
-from enzh import __version__, model
+from enzh import PACKAGE, __version__, model
 from enzh.checkpoint import Run
 from enzh.data.dataset import Data
 from enzh.device import PRECISION_NAMES
-from enzh.files import write_text
+from enzh.files import stamp, write_text
 from enzh.training.settings import BUDGETS
 
 FORMAT = 1
 LIBRARIES = ["torch", "numpy", "sentencepiece", "jieba", "opencc", "sacrebleu"]
 MODEL_PY = Path(model.__file__).read_text("utf-8")  # now, since it may be edited during the run
+TRAINING_CODE = [*PACKAGE.glob("training/*.py"), *PACKAGE.glob("text/**/*.py")]
+TRAINING_CODE += [PACKAGE / "data" / "batches.py"]
+SOURCES = [MODEL_PY, *(path.read_text("utf-8") for path in sorted(TRAINING_CODE))]
+CODE = hashlib.sha256("".join(SOURCES).encode()).hexdigest()[:8]
 
 
 def quote(word: object) -> str:
@@ -54,7 +59,8 @@ def describe_run(
     versions = {"enzh": __version__, "python": platform.python_version()}
     versions |= {name: metadata.version(name) for name in LIBRARIES}
     machine = platform.platform(), torch.get_num_threads()
-    return Run(settings, folder, data.fingerprint(), data.toy, command, versions, *machine)
+    source = CODE, stamp(origin) if origin else ""
+    return Run(settings, folder, data.fingerprint(), data.toy, command, versions, *machine, *source)
 
 
 def resume_command(folder: Path, device: str, precision: str) -> str:

@@ -8,6 +8,7 @@ from enzh.options import options_of
 from enzh.text.vocabulary import TOKENIZERS
 
 BUDGETS = ("minutes", "epochs", "steps")
+SCHEDULES = ("linear", "steady", "exponential")
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Settings:
     patience: Annotated[int, "if not 0, stop after so many validations with no gain", 0, 99] = 0
     seed: Annotated[int, "of weights, batches and dropout", 0, 2**31] = 1
     tokenizer: Annotated[str, "if not the data's", TOKENIZERS] = "subword"
+    noise: Annotated[float, "share of sources that get typos, or lose case or marks", 0, 1] = 0.0
 
     batch_tokens: Annotated[int, "tokens of each side in a batch", 1, 10**6] = 1100
     batch_sentences: Annotated[int, "if not 0, random batches of this many instead", 0, 10**5] = 0
@@ -33,7 +35,7 @@ class Settings:
     adam_epsilon: Annotated[float, "AdamW mostly ignores gradients below this", 1e-16, 1] = 1e-8
     weight_decay: Annotated[float, "with 0, AdamW is Adam", 0, 10] = 0.15
     warmup_steps: Annotated[int, "steps over which the rate rises", 0, 10**6] = 30
-    schedule: Annotated[str, "linear ends at zero", ("linear", "exponential")] = "linear"
+    schedule: Annotated[str, "how the rate falls", SCHEDULES] = "linear"
     decay_rate: Annotated[float, "the exponential schedule's factor per epoch", 0, 1] = 1.0
     label_smoothing: Annotated[float, "with 0, the loss is plain NLL", 0, 0.9] = 0.1
     sampled_softmax: Annotated[int, "if not 0, score the labels and N other tokens", 0, 10**6] = 0
@@ -77,6 +79,9 @@ PRESETS: dict[str, dict[str, Any]] = {
         **CLASSIC,
         "arch": "transformer",
         "norm": "post",
+        "positions": "sinusoids",
+        "project_target": False,
+        "identity_start": False,
         "encoder_layers": 3,
         "decoder_layers": 3,
         "feed_forward": 1024,

@@ -2,9 +2,11 @@
 
 from contextlib import ExitStack, closing
 from dataclasses import asdict, replace
+from itertools import compress
 
 import torch
 
+from enzh.data.history import seen_by
 from enzh.decoding.translator import Translator
 from enzh.errors import UserError, notify
 from enzh.evaluation.candidates import mean_loss
@@ -28,7 +30,9 @@ class Supervisor:
     def __init__(self, job: Job, run: RunFolder, device: torch.device, dtype: torch.dtype) -> None:
         self.job, self.checkpoint, self.run = job, job.checkpoint, run
         self.settings = settings = Settings.of(self.checkpoint.run.settings)
-        self.valid = valid_sample(job.data.pairs("valid"), settings.minutes)
+        valid = job.data.pairs("valid")
+        is_new = seen_by(self.checkpoint).are_new(valid)  # its parent may have trained on some
+        self.valid = valid_sample(list(compress(valid, is_new)), settings.minutes)
         kind = DistributedTrainer if world_size() > 1 else RehearsingTrainer
         self.trainer = kind(self.checkpoint.network.to(device), job.examples, settings, dtype)
         if settings.rehearsal:

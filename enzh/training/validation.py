@@ -1,26 +1,19 @@
 """Validating during a run: how often, on which pairs, and the decoding that scores best on them."""
 
 import math
-from itertools import chain
 from typing import NamedTuple
 
 from enzh.checkpoint import Decoding
-from enzh.decoding.decoder import Hypotheses
-from enzh.decoding.translator import Translator, rank
+from enzh.decoding.candidates import rank
+from enzh.decoding.translator import Found, Translator
 from enzh.evaluation.metrics import bleu_metric
 from enzh.text.languages import Direction, Pair
-from enzh.text.segments import Segment
 from enzh.training.settings import Settings
 
 VALID_PAIRS = 500
 VALID_CHARACTERS = 40_000  # of English, for each minute of the budget
 LENGTH_PENALTIES = (1.0, 1.3, 0.7, 1.6, 2.0)  # on a tie, the first
-SEGMENT_TOKENS = (
-    25,
-    50,
-    100,
-    200,
-)  # the better a model, the longer the sentences it can take whole
+SEGMENT_TOKENS = (25, 50, 100, 200)  # a better model takes longer sentences whole
 
 
 def validation_count(settings: Settings) -> int:
@@ -47,15 +40,16 @@ class Fit(NamedTuple):
 def fit_decoding(translator: Translator, pairs: list[Pair], direction: Direction) -> Fit:
     metric = bleu_metric([pair.side(direction.target) for pair in pairs], direction.target)
     sources = [pair.side(direction.source) for pair in pairs]
-    found: dict[Segment, Hypotheses] = {}
+    found: Found = {}
     best = Fit(Decoding(), -1.0, [])
     for segment_tokens in SEGMENT_TOKENS:
-        cuts = [translator.cut(source, direction, segment_tokens) for source in sources]
-        new = [segment for segment in chain(*cuts) if segment not in found]
-        found |= translator.search(new, direction, beam_size=5)
+        known = len(found)
+        lines = translator.candidates(sources, direction, segment_tokens, 5, found)
+        if len(found) == known:  # no sentence was cut differently
+            break
         needed = best.bleu + 0.1  # longer segments are slower, so a gain within noise is none
-        for penalty in LENGTH_PENALTIES if new else ():  # it only ranks, so one search serves all
-            output = [rank(cut, found, penalty)[0].text for cut in cuts]
+        for penalty in LENGTH_PENALTIES:  # it only ranks, so one search serves all
+            output = [rank(line, penalty)[0].text for line in lines]
             if (bleu := metric.corpus_score(output, None).score) > needed:
                 best, needed = Fit(Decoding(penalty, segment_tokens), bleu, output), bleu
         if best.decoding.segment_tokens < segment_tokens:

@@ -12,11 +12,12 @@ import re
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Self
+from typing import NamedTuple, Self
 
 from enzh.text.dictionary import chinese_words, lemmas, senses
 from enzh.text.languages import Direction, Pair
-from enzh.text.placeholders import Span, longest_first, without_overlaps
+from enzh.text.placeholders import show
+from enzh.text.segment import Mode, Replacement, Segment, longest_first, without_overlaps
 
 WORD = re.compile(r"(?<![\w'-])[A-Za-z]++(?:-[A-Za-z]++)*(?![\w-]|'t)", re.ASCII)
 FUNCTION_WORDS = frozenset(
@@ -31,13 +32,22 @@ FUNCTION_WORDS = frozenset(
     )
 )
 MAX_PHRASE_WORDS = 3
-HALF_KNOWN = 250  # a network that has met a word so often gets it right about every other time
+HALF_KNOWN = 30  # a network that has met a word so often gets it right about every other time
 WELL_KNOWN = 1200  # from here on its senses are not counted
 LEAVE = 0  # the choice for a word that the network translates better than the dictionary
 
 
-def english_words(text: str) -> Iterator[Span]:
-    """Words and phrases. The filler is the form to look up: a capital stays if it means a name."""
+class Word(NamedTuple):
+    start: int
+    end: int
+    form: str  # to look up: a capital stays only if it means a name
+
+    def as_stand_in(self, sense: str) -> Replacement:
+        return Replacement(self.start, self.end, "word", sense, Mode.STAND_IN)
+
+
+def english_words(text: str) -> Iterator[Word]:
+    """Return the words, and the phrases of a few."""
     matches, is_shouted = list(WORD.finditer(text)), text.isupper()
     is_shouted |= text.istitle() and len(matches) > 3
     for i, first in enumerate(matches):
@@ -50,13 +60,13 @@ def english_words(text: str) -> Iterator[Span]:
             if is_shouted or (opens and senses(word[0].lower() + word[1:], "en")):
                 word = word.lower()
             if len(word) > 2 and last[0].lower() not in FUNCTION_WORDS:
-                yield Span(first.start(), last.end(), word, "word")
+                yield Word(first.start(), last.end(), word)
 
 
-def words_of(text: str, language: str) -> list[Span]:
+def words_of(text: str, language: str) -> list[Word]:
     if language == "en":
         return list(english_words(text))
-    return [Span(start, end, text[start:end], "word") for start, end in chinese_words(text)]
+    return [Word(start, end, text[start:end]) for start, end in chinese_words(text)]
 
 
 def forms_in(text: str, language: str) -> set[str]:
@@ -68,11 +78,6 @@ def forms_in(text: str, language: str) -> set[str]:
 
 def stands_in(sense: str, forms: set[str]) -> bool:
     return forms.issuperset(sense.lower().split())
-
-
-def swap(before: str, stand_in: str, language: str) -> str:
-    """A stand-in is spaced as in its own language, so that it has the tokens that it will keep."""
-    return before.rstrip() + " " * (language == "zh") + stand_in
 
 
 def code(sense: str) -> int:
@@ -92,8 +97,8 @@ class Evidence:
         for pair in distinct:
             for direction in directions:
                 forms = forms_in(pair.side(direction.target), direction.target)
-                for span in words_of(pair.side(direction.source), direction.source):
-                    self.count(span.filler, direction.source, forms)
+                for found in words_of(pair.side(direction.source), direction.source):
+                    self.count(found.form, direction.source, forms)
 
     def count(self, word: str, language: str, forms: set[str]) -> None:
         if len(word) > 1 and (possible := self.senses.get(word) or senses(word, language)):
@@ -115,19 +120,20 @@ class Evidence:
 
     def with_stand_ins(self, pair: Pair, direction: Direction, rng: random.Random) -> str:
         """The rarer a word, the likelier it is swapped."""
-        text, spans, forms = pair.side(direction.source), [], None
-        for span in words_of(text, direction.source):
-            seen = self.seen[span.filler]
-            if seen and rng.random() < 0.02 + 0.85 / (1 + seen / self.half_known / 2):
+        text, stand_ins, forms = pair.side(direction.source), [], None
+        for found in words_of(text, direction.source):
+            seen = self.seen[found.form]
+            if seen and rng.random() < 0.02 + 0.6 / (1 + seen / self.half_known):
                 forms = forms or forms_in(pair.side(direction.target), direction.target)
-                if present := [s for s in self.senses[span.filler] if stands_in(s, forms)]:
-                    spans.append(span._replace(filler=self.best(span.filler, present)))
-        for start, end, stand_in, *_ in reversed(without_overlaps(longest_first(spans))):
-            text = swap(text[:start], stand_in, direction.source) + text[end:]
-        return text.strip()
+                if present := [s for s in self.senses[found.form] if stands_in(s, forms)]:
+                    stand_ins.append(found.as_stand_in(self.best(found.form, present)))
+        if not stand_ins:
+            return text
+        segment = Segment(text, tuple(without_overlaps(longest_first(stand_ins))))
+        return show(segment, direction.source, ()).text
 
 
-class Choices:
+class SenseTable:
     """For a corpus's words: LEAVE, or the code of a sense. Others get the dictionary's first."""
 
     def __init__(self, codes: Mapping[str, int] | None = None) -> None:
@@ -153,16 +159,16 @@ class Choices:
     def unpack(cls, content: bytes) -> Self:
         return cls(json.loads(zlib.decompress(content)))
 
-    def after(self, earlier: "Choices") -> "Choices":
+    def after(self, earlier: "SenseTable") -> "SenseTable":
         """In fine-tuning, the new corpus chooses the senses, and a known word stays known."""
         known = {word: LEAVE for word, chosen in earlier.codes.items() if chosen == LEAVE}
-        return Choices(earlier.codes | self.codes | known)
+        return SenseTable(earlier.codes | self.codes | known)
 
-    def stand_ins(self, text: str, language: str) -> list[Span]:
+    def stand_ins(self, text: str, language: str) -> list[Replacement]:
         """They may overlap. The longest come first."""
-        spans = []
-        for span in words_of(text, language):
-            word = span.filler
+        stand_ins = []
+        for found in words_of(text, language):
+            word = found.form
             if (
                 len(word) > 1
                 and self.codes.get(word) != LEAVE
@@ -171,5 +177,5 @@ class Choices:
                 by_code = {code(sense): sense for sense in known}
                 chosen = (self.codes.get(lemma) for _, lemma in lemmas(word))
                 sense = next((by_code[each] for each in chosen if each in by_code), known[0])
-                spans.append(span._replace(filler=sense, shown=sense))
-        return longest_first(spans)
+                stand_ins.append(found.as_stand_in(sense))
+        return longest_first(stand_ins)

@@ -1,0 +1,120 @@
+"""The text rules, judged by a corpus's references, and the share of numbers that arrive."""
+
+import argparse
+import random
+import re
+import sys
+from collections import defaultdict
+from decimal import Decimal
+from pathlib import Path
+
+from harness import ROOT, print_table
+
+sys.path.insert(0, str(ROOT))
+from shipped.sources import SOURCES, pairs_in
+
+from enzh import Translator
+from enzh.text.checks import holds_value, numbers_in
+from enzh.text.find.symbols import formulas
+from enzh.text.find.values import matches_by_rule
+from enzh.text.languages import Direction, Pair
+from enzh.text.sentences import sentence_starts
+
+SHOWN_MISSES = 40  # of each rule
+# Not enzh's reader, so that a number which that skips is counted too.
+WRITTEN_NUMBER = re.compile(r"(\d+(?:,\d{3})*(?:\.\d+)?) ?[多余]?([百千]?万|亿|[mb]illion)?")
+SCALES = {"": 1, "万": 1e4, "百万": 1e6, "千万": 1e7, "亿": 1e8, "million": 1e6, "billion": 1e9}
+FINAL_MARK = {"zh": re.compile("[。！？!?]+"), "en": re.compile(r"[.!?]+[\"')]*(?: |$)")}
+
+Verdicts = dict[tuple[str, str], dict[str, list[str]]]  # by language and rule, then by verdict
+
+
+def verdict_on_value(pair: Pair, direction: Direction, kind: str, output: str) -> str:
+    """A reference that has other numbers than its source may be noisy, or show a wrong rule."""
+    source, reference = pair.side(direction.source), pair.side(direction.target)
+    if holds_value(reference, kind, output, direction.target):
+        return "same"
+    theirs = numbers_in(reference, direction.target)
+    if numbers_in(output, direction.target) <= theirs:
+        return "reworded"  # the numbers are there, with another unit or in another form
+    unexplained = theirs - numbers_in(source, direction.source)
+    return "different" if unexplained - {Decimal(1)} else "absent"
+
+
+def judge(pairs: list[Pair]) -> Verdicts:
+    verdicts: Verdicts = defaultdict(lambda: defaultdict(list))
+    for pair in pairs:
+        for direction in Direction:
+            language = direction.source
+            source, reference = pair.side(language), pair.side(direction.target)
+            found = matches_by_rule(source, language)
+            found |= dict.fromkeys(formulas(source), "a formula")
+            for each, rule in found.items():
+                kind = "digits" if each.kind == "copy" else each.kind
+                verdict = verdict_on_value(pair, direction, kind, each.output)
+                context = source[max(0, each.start - 25) : each.end + 25]
+                example = (
+                    f"{source[each.start : each.end]} -> {each.output} | {context} | {reference}"
+                )
+                verdicts[language, rule][verdict].append(example)
+            # A translator may join two sentences, so only the reading of a sample can tell.
+            starts = sentence_starts(source)
+            has_as_many = len(FINAL_MARK[direction.target].findall(reference)) > len(starts)
+            for start in starts:
+                example = f"{source[max(0, start - 30) : start]}|{source[start : start + 30]}"
+                verdicts[language, "a sentence's end"]["same" if has_as_many else "absent"].append(
+                    example
+                )
+    return verdicts
+
+
+def written_numbers(text: str) -> set[float]:
+    return {
+        round(float(digits.replace(",", "")) * SCALES[scale], 6)
+        for digits, scale in WRITTEN_NUMBER.findall(text)
+    }
+
+
+def share_that_arrives(pairs: list[Pair], direction: Direction, translator: Translator) -> str:
+    """Of the numbers that the references write in digits."""
+    chosen = [pair for pair in pairs if written_numbers(pair.side(direction.target))]
+    translations = translator.translate([pair.side(direction.source) for pair in chosen], direction)
+    arrived = []
+    for pair, translation in zip(chosen, translations, strict=True):
+        ours = set(map(float, numbers_in(translation, direction.target)))
+        ours |= written_numbers(translation)
+        arrived += [number in ours for number in written_numbers(pair.side(direction.target))]
+    return f"{sum(arrived) / len(arrived):.1%} of {len(arrived)}"
+
+
+def main() -> None:
+    flags = argparse.ArgumentParser(description=__doc__)
+    flags.add_argument("corpora", type=Path, metavar="CORPORA", help="holds corpus/ and bench/")
+    flags.add_argument("--every", type=int, default=1, metavar="N", help="take every Nth pair")
+    flags.add_argument("--misses", type=Path, metavar="FILE", help="write samples of them here")
+    given = flags.parse_args()
+
+    files = [min((given.corpora / "corpus").glob(f"{name}*")) for name in SOURCES]
+    verdicts = judge([pair for file in files for pair in pairs_in(file)[:: given.every]])
+    rows, samples, kinds = [], [], ["same", "reworded", "absent", "different"]
+    for (language, rule), examples in sorted(verdicts.items()):
+        total = sum(map(len, examples.values()))
+        shares = [f"{len(examples[kind]) / total:.1%}" for kind in kinds]
+        rows.append([language, rule, f"{total:,}", *shares])
+        misses = [f"{kind}: {example}" for kind in kinds[1:] for example in examples[kind]]
+        sample = random.Random(0).sample(misses, min(SHOWN_MISSES, len(misses)))
+        samples += [f"# {language}, {rule}", *sample]
+    print_table(["from", "rule", "matches", *kinds], rows)
+    if given.misses:
+        given.misses.write_text("\n".join(samples), "utf-8")
+
+    rows = []
+    pairs = pairs_in(*sorted((given.corpora / "bench").glob("*/valid.tsv")))
+    for name, plain in {"as it is": False, "`--plain`": True}.items():
+        translator = Translator.load("pretrained", plain=plain)
+        rows.append([name, *(share_that_arrives(pairs, each, translator) for each in Direction)])
+    print_table(["numbers that arrive", *Direction], rows)
+
+
+if __name__ == "__main__":
+    main()

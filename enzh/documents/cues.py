@@ -1,0 +1,241 @@
+"""From cues to sentences, and from a sentence's translation back to its cues."""
+
+import html
+import re
+from dataclasses import dataclass, field
+from functools import reduce
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+from enzh.documents.blocks import Block, Line, Translations
+from enzh.documents.wrapping import columns, wrap
+from enzh.text.dictionary import chinese_words
+from enzh.text.languages import HAN_RUN
+from enzh.text.markup import Piece, Role, Run, with_html_roles
+from enzh.text.segment import Edit
+from enzh.text.sentences import join
+
+COLUMNS = 42  # of a subtitle's line
+MAX_PAUSE = 1.5  # seconds, inside one sentence
+MAX_CUES = 5  # of one sentence; automatic captions have no full stops at all
+TAG = r"</?[A-Za-z][^<>]{0,200}>|\{[^{}]{0,500}\}"
+WORD_TIMING = re.compile(r"<[\d:.]+>|</?c>")  # a translation has other words, so these go
+NOTE = re.compile(r"\{[^\\{}]{0,500}\}")  # ASS hides braces that hold no command
+LEADING = re.compile(rf"(?:{TAG}|[-–—♪♫#>\s]|&gt;)*")
+TRAILING = re.compile(rf"(?:{TAG}|[♪♫\s])*$")
+NEW_SPEAKER = re.compile(rf"(?:{TAG}|\s)*?(?:[-–—]|>>|&gt;&gt;|<v[ .]|[A-Z][A-Z ]+:|\w{{1,4}}：)")
+STYLE_OFF = re.compile(r"\\(?:[a-z]0|r|[1-4]?c)\}")  # as in {\i0}
+FINAL_MARK = re.compile(r"""[.!?…。！？\])）】]["'”’]?$""")
+
+
+class Dialect(NamedTuple):
+    line_break: str
+    escapes: bool  # whether & and < are written as in HTML
+
+
+class Cue(NamedTuple):
+    start: float  # seconds
+    end: float
+    speaker: str
+    lines: list[Line]
+
+
+@dataclass
+class Turn:
+    """One speaker's words in one cue."""
+
+    cue: Cue
+    lines: list[Line]
+    repeats: list["Turn"] = field(default_factory=list)  # rolling captions show a line again
+
+    def __post_init__(self) -> None:
+        raw = reduce(join, (line.text.strip() for line in self.lines))
+        raw = WORD_TIMING.sub("", raw).replace(r"\h", " ")
+        self.has_new_speaker = bool(NEW_SPEAKER.match(raw))
+        self.leading, words, self.trailing = peel(raw)
+        self.trailing += "".join(NOTE.findall(words))
+        self.pieces = pieces_of(NOTE.sub("", words))
+        self.text = "".join(piece.text for piece in self.pieces if piece.role is Role.TEXT)
+
+    def is_plain(self) -> bool:
+        return all(piece.role is Role.TEXT for piece in self.pieces)
+
+    def edit(self, translation: str, dialect: Dialect, bilingual: bool) -> Edit:
+        if dialect.escapes:
+            parts = re.split(f"({TAG})", translation)
+            parts[::2] = [html.escape(part, quote=False) for part in parts[::2]]
+            translation = "".join(parts)
+        lines = wrap_evenly(translation) if len(self.lines) > 1 and not bilingual else [translation]
+        text, end = (
+            self.leading + dialect.line_break.join(lines) + self.trailing,
+            self.lines[-1].end,
+        )
+        if bilingual:
+            return Edit(end, end, dialect.line_break + NOTE.sub("", text))
+        return Edit(self.lines[0].start, end, text)
+
+
+def is_closing(tag: str) -> bool:
+    return tag.startswith("</") or bool(STYLE_OFF.search(tag))
+
+
+def peel(raw: str) -> tuple[str, str, str]:
+    """Return the tags and dashes before the words, the words, and the tags after them."""
+    leading = LEADING.match(raw)[0]  # type: ignore[index]
+    rest = raw[len(leading) :]
+    words = TRAILING.sub("", rest, count=1)
+    trailing = rest[len(words) :]
+    inner = [tag for tag in re.findall(TAG, words) if not NOTE.fullmatch(tag)]
+    # A style around only the first or the last words has to move with them.
+    if inner and is_closing(inner[0]) and (opening := re.search(f"(?:{TAG})$", leading)):
+        leading, words = leading[: opening.start()], opening[0] + words
+    if inner and not is_closing(inner[-1]) and (closing := re.match(TAG, trailing)):
+        words, trailing = words + closing[0], trailing[closing.end() :]
+    return leading, words, trailing
+
+
+def pieces_of(words: str) -> tuple[Piece, ...]:
+    pieces = []
+    for i, part in enumerate(re.split(f"({TAG})", words)):
+        if i % 2 == 0:
+            pieces.append(Piece(Role.TEXT, html.unescape(part)))
+        elif part.startswith("<"):
+            pieces.append(Piece(Role.TAG, part))
+        else:
+            pieces.append(Piece(Role.CLOSING if is_closing(part) else Role.OPENING, part))
+    return with_html_roles(pieces)
+
+
+def wrap_evenly(text: str) -> list[str]:
+    lines = wrap(text, COLUMNS)
+    even = wrap(text, columns(text) // len(lines) + 6)
+    return even if len(even) == len(lines) else lines
+
+
+def share_out(translation: str, lengths: list[int]) -> list[str]:
+    """Cut a translation between words, into parts whose sizes are about as these lengths."""
+    places = {match.end() for match in re.finditer(r"\s+|[，。！？；：、…]+[”）]?", translation)}
+    pauses = {match.end() for match in re.finditer(r"[,.;:?!] |[，。！？；：][”）]?", translation)}
+    words = chinese_words(translation) if len(lengths) > 1 else ()
+    places |= {start for start, _ in words if HAN_RUN.match(translation[start - 1 : start])}
+    free = sorted(places - {len(translation)})
+    cuts = [0]
+    for i, length in enumerate(accumulate(lengths[:-1]), 1):
+        goal = len(translation) * length / sum(lengths)
+        still_needed = len(lengths) - 1 - i
+        choices = free[: max(1, len(free) - still_needed)]
+        if choices:  # a pause is worth a detour
+            cuts.append(
+                min(choices, key=lambda cut: abs(cut - goal) * (0.3 if cut in pauses else 1))
+            )
+            free = [cut for cut in free if cut > cuts[-1]]
+    parts = [translation[a:b].strip() for a, b in pairwise([*cuts, len(translation)])]
+    return parts + parts[-1:] * (len(lengths) - len(parts))  # too few words: the last ones stay up
+
+
+@dataclass
+class Sentence(Block):
+    turns: list[Turn]
+    dialect: Dialect
+
+    def pieces(self) -> tuple[Piece, ...]:
+        if len(self.turns) == 1:
+            return self.turns[0].pieces
+        return (Piece(Role.TEXT, reduce(join, (turn.text for turn in self.turns))),)
+
+    def runs(self) -> list[Run]:
+        return [self.pieces()]
+
+    def edits(self, translations: Translations, into: str, bilingual: bool) -> list[Edit]:
+        translation = translations[self.pieces()]
+        if translation == "".join(piece.text for piece in self.pieces()):
+            return []
+        parts = share_out(translation, [len(turn.text) for turn in self.turns])
+        return [
+            each.edit(part, self.dialect, bilingual)
+            for turn, part in zip(self.turns, parts, strict=True)
+            for each in [turn, *turn.repeats]
+        ]
+
+
+@dataclass
+class BilingualCue(Block):
+    """It has its translation already, so only the lines of the other language go."""
+
+    by_language: dict[str, list[Line]]
+    cue: Cue
+    dialect: Dialect
+
+    def runs(self) -> list[Run]:
+        return []
+
+    def edits(self, translations: Translations, into: str, bilingual: bool) -> list[Edit]:
+        if bilingual:
+            return []
+        text, needs_break = "", False
+        for line in self.cue.lines:
+            if line in self.by_language[into]:
+                text += self.dialect.line_break + line.text if needs_break else line.text
+                needs_break = True
+            else:  # its tags may place the cue, or pair with one in a line that stays
+                text += "".join(re.findall(TAG, line.text))
+        return [Edit(self.cue.lines[0].start, self.cue.lines[-1].end, text)]
+
+
+def lines_by_language(cue: Cue) -> dict[str, list[Line]]:
+    by_language: dict[str, list[Line]] = {}
+    for line in cue.lines:
+        words = re.sub(TAG, "", line.text)
+        is_english = re.search(r"[A-Za-z]['\w]* +[A-Za-z]|[A-Za-z][.!?,]", words)
+        if HAN_RUN.search(words) or is_english:
+            by_language.setdefault("zh" if HAN_RUN.search(words) else "en", []).append(line)
+    return by_language
+
+
+def turns_of(cue: Cue, is_rolling: bool) -> list[Turn]:
+    """A cue's lines are read as one, unless each is another speaker's."""
+    groups: list[list[Line]] = []
+    for line in cue.lines:
+        if is_rolling or not groups or NEW_SPEAKER.match(line.text):
+            groups.append([])
+        groups[-1].append(line)
+    return [turn for turn in (Turn(cue, lines) for lines in groups) if turn.text.strip()]
+
+
+def goes_on(turn: Turn, following: Turn, is_punctuated: bool) -> bool:
+    """Whether one sentence runs from this turn into the next."""
+    is_same_speaker = turn.cue.speaker == following.cue.speaker and not following.has_new_speaker
+    if turn.leading == following.leading and "<v" in turn.leading:  # the same voice, named again
+        is_same_speaker = True
+    is_soon = -0.1 <= following.cue.start - turn.cue.end <= MAX_PAUSE
+    if not (is_same_speaker and is_soon and turn.is_plain() and following.is_plain()):
+        return False
+    if FINAL_MARK.search(turn.text) or re.search("[♪♫]", turn.leading + following.leading):
+        return False
+    return is_punctuated or following.text[0].islower() or turn.text[-1] in ",，"
+
+
+def blocks_of(cues: list[Cue], dialect: Dialect) -> list[Block]:
+    is_rolling = any(WORD_TIMING.search(line.text) for cue in cues for line in cue.lines)
+    blocks: list[Block] = []
+    turns: list[Turn] = []
+    for cue in cues:
+        by_language = lines_by_language(cue)
+        if len(by_language) == 2:
+            blocks.append(BilingualCue(by_language, cue, dialect))
+            continue
+        for turn in turns_of(cue, is_rolling):
+            if is_rolling and turns and turn.text == turns[-1].text:
+                turns[-1].repeats.append(turn)
+            else:
+                turns.append(turn)
+    # Many Chinese subtitles have no final marks, and there a cue's end is the only sign.
+    is_punctuated = sum(bool(FINAL_MARK.search(turn.text)) for turn in turns) >= len(turns) / 5
+    sentences: list[list[Turn]] = []
+    for turn in turns:
+        last = sentences[-1] if sentences else []
+        if 0 < len(last) < MAX_CUES and goes_on(last[-1], turn, is_punctuated):
+            last.append(turn)
+        else:
+            sentences.append([turn])
+    return blocks + [Sentence(each, dialect) for each in sentences]

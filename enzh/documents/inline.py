@@ -1,0 +1,124 @@
+"""The inside of a Markdown paragraph, as runs to translate: text, styles, and what must stay."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from markdown_it.token import Token
+
+from enzh.text.markup import Piece, Role, with_html_roles
+from enzh.text.sentences import join
+
+Pieces = tuple[Piece, ...]
+HARMLESS = re.compile(r"""[\w'"“”‘’…—–](?<!_)""")  # need no escape, and read better without one
+OWN_LINE = re.compile(r"\$\$|\\\[|<br\b|:::|\{%")  # a line break beside these stays
+
+
+class Inner(NamedTuple):
+    """An image, or a link beside another. Its sentence copies it; its words go on their own."""
+
+    source: str
+    opening: str
+    pieces: Pieces
+    closing: str
+
+
+def pieces_of(tokens: list[Token]) -> Iterator[Piece]:
+    """Return a piece for each token. Joined, they mean what the source does."""
+    for token in tokens:
+        source = token.meta.get("source", "")
+        if (
+            token.type == "text"
+            or token.type == "text_special"
+            and HARMLESS.fullmatch(token.content)
+        ):
+            yield Piece(Role.TEXT, token.content)
+        elif token.type == "softbreak":
+            yield Piece(Role.TEXT, "\n")
+        elif token.type == "hardbreak":
+            yield Piece(Role.BREAK, "\\\n" if source.startswith("\\") else "  \n")
+        elif token.type == "link_open":
+            yield Piece(Role.OPENING, "[")
+        elif token.type == "link_close":
+            yield Piece(Role.CLOSING, token.meta["closing"])
+        elif token.type == "image":
+            yield Piece(Role.ATOM, "![" + token.content + token.meta["closing"])
+        elif token.type == "html_inline":
+            yield Piece(Role.TAG, token.content)
+        elif token.nesting:  # emphasis
+            yield Piece(Role.OPENING if token.nesting > 0 else Role.CLOSING, token.markup)
+        else:
+            yield Piece(Role.ATOM, source)
+
+
+def source_of(pieces: Pieces) -> str:
+    return "".join(piece.text for piece in pieces)
+
+
+def has_words(pieces: Pieces) -> bool:
+    return any(piece.role is Role.TEXT and re.search(r"[^\W\d_]", piece.text) for piece in pieces)
+
+
+def links_with_neighbours(tokens: list[Token]) -> dict[int, int]:
+    """Return where those links open and close that have no word between them and another.
+
+    The network would read them as one phrase, and move words from one into the other.
+    """
+    openings = [i for i, token in enumerate(tokens) if token.type == "link_open"]
+    closings = [i for i, token in enumerate(tokens) if token.type == "link_close"]
+    links = list(zip(openings, closings, strict=True))
+    found: dict[int, int] = {}
+    for link, following in zip(links, links[1:], strict=False):
+        if not has_words(tuple(pieces_of(tokens[link[1] + 1 : following[0]]))):
+            found |= dict([link, following])
+    return found
+
+
+def flatten(tokens: list[Token], inners: list[Inner]) -> Pieces:
+    """Return the tokens' pieces, with each inner part as one atom, and add those to `inners`."""
+
+    def add_inner(opening: str, inside: list[Token], source: str, closing: str) -> Piece:
+        place = len(inners)  # before those inside it
+        pieces = unwrapped(flatten(inside, inners))
+        inners.insert(place, Inner(source, opening, pieces, closing))
+        return Piece(Role.ATOM, source)
+
+    pieces, links, i = [], links_with_neighbours(tokens), 0
+    while i < len(tokens):
+        end = links.get(i, i)
+        own = tuple(pieces_of(tokens[i : end + 1]))
+        if i in links:
+            pieces.append(add_inner("[", tokens[i + 1 : end], source_of(own), own[-1].text))
+        elif tokens[i].type == "image":
+            inside, closing = tokens[i].children or [], tokens[i].meta["closing"]
+            pieces.append(add_inner("![", inside, source_of(own), closing))
+        elif own[0].text:
+            pieces += own
+        i = end + 1
+    return with_html_roles(pieces)
+
+
+def unwrapped(pieces: Pieces) -> Pieces:
+    """Turn each soft break into a space, or into nothing in Chinese, where a space would show."""
+    result = list(pieces)
+    for i, piece in enumerate(pieces):
+        if piece != Piece(Role.TEXT, "\n"):
+            continue
+        neighbours = pieces[max(0, i - 1) : i + 2]
+        before, after = source_of(pieces[i - 1 : i])[-1:], source_of(pieces[i + 1 : i + 2])[:1]
+        if any(each.role is Role.ATOM and OWN_LINE.match(each.text) for each in neighbours):
+            result[i] = Piece(Role.BREAK, "\n")
+        else:
+            result[i] = Piece(Role.TEXT, " " if " " in join(before, after) else "")
+    return tuple(result)
+
+
+def split_at_breaks(pieces: Pieces) -> list[Pieces]:
+    """Return the lines, and between them their breaks, each alone."""
+    lines: list[list[Piece]] = [[]]
+    for piece in pieces:
+        if piece.role is Role.BREAK:
+            lines += [[piece], []]
+        else:
+            lines[-1].append(piece)
+    return list(map(tuple, lines))

@@ -1,0 +1,109 @@
+"""Checking that a translation holds a value, in whichever of its many spellings.
+
+The rules that find a source's values are strict, and skip what is doubtful. These readers are
+generous, and give every reading: they only have to notice that a value is missing.
+"""
+
+import re
+from decimal import Decimal
+
+from enzh.text.numbers import (
+    DIGITS,
+    HAN_DIGIT,
+    HAN_DIGITS,
+    IN_WORDS,
+    MONTHS,
+    ORDINALS,
+    SCALE,
+    TEN,
+    read_digits,
+    read_number,
+)
+from enzh.text.units import UNITS, units_in
+
+ORDINAL = rf"(?:(?:{TEN})[ -])?(?:{'|'.join(ORDINALS)})|[a-z]{{3,6}}tieth"
+NUMERAL = {
+    "en": re.compile(
+        rf"\b(?:{ORDINAL})\b|\b(?:a|two) dozen\b|\b{IN_WORDS}|\b(?:hundred|thousand|[mb]illion)\b"
+        rf"|{DIGITS}(?:(?:{SCALE}){{1,2}}| ?(?:[bmt]n)\b)?",
+        re.IGNORECASE,
+    ),
+    "zh": re.compile(
+        rf"(?:(?:{DIGITS}|{HAN_DIGIT}(?:点[{HAN_DIGITS}]+(?!十))?|(?=[十百千万亿]))"
+        rf"(?:[多余]?(?:[十万亿]|百(?!分)|千(?![米克瓦卡赫]))){{1,3}}零?){{1,8}}"
+        rf"(?:\d{{1,4}}(?![\d.])|{HAN_DIGIT})?(?:点[{HAN_DIGITS}]+(?![十分刻]))?"
+        rf"|{DIGITS}|[两{HAN_DIGITS}](?:点[{HAN_DIGITS}]+(?![十分刻]))?"
+    ),
+}
+OTHER_WORDS = {
+    r"\b(?:twice|both|double[ds]?|couple|pair)\b|[双俩]": 2,
+    r"\bdecade\b": 10,
+    r"\bdozen\b|一打": 12,
+    r"\bquarter\b|一刻": 15,
+    r"\bhalf\b|半": 30,
+    "三刻": 45,
+    **{rf"\b(?:{month}|{month[:3]}t?)\b": number for number, month in enumerate(MONTHS, 1)},
+}
+TENTHS = re.compile(f"(?<![十百])({HAN_DIGIT})成(?![{HAN_DIGITS}半])")  # 三成 is 30%
+RANGE_WORD = re.compile(r"[ ,]*(?:[-–—~～到至或、]|to|and|or)+ ?[$€£]?")
+LAST_SCALE = re.compile("(?:thousand|[mb]illion|trillion|[bmt]n|[十百千万亿]+)$")
+NEGATIVE = re.compile(
+    r"(?<![\w%])[-−–] ?(?:[A-Z]{0,2}[$€£¥₩₹₽])?\.?\d|minus|negative|below|零下|负", re.ASCII
+)
+EARLY = re.compile(r"(?i)\da\.?m\b|\d a\.?m\b|morning|[上早]午|早[上晨]|[凌清]晨")
+LATE = re.compile(r"(?i)\dp\.?m\b|\d p\.?m\b|afternoon|evening|night|noon|[下中]午|[晚夜]")
+
+
+def numbers_in(text: str, language: str) -> set[Decimal]:
+    """Return every number that the text may hold, without its sign."""
+    text = TENTHS.sub(lambda tenths: f"{read_number(tenths[1])}0%", text)
+    matches = list(NUMERAL[language].finditer(text))
+    numbers = {read_number(match[0]) for match in matches}
+    for low, high in zip(matches, matches[1:], strict=False):  # 5 to 10 million
+        scale = LAST_SCALE.search(high[0])
+        if scale and RANGE_WORD.fullmatch(text, low.end(), high.start()):
+            numbers.add(read_number(low[0]) * read_number(scale[0]))
+    numbers |= {Decimal(number) for word, number in OTHER_WORDS.items() if re.search(word, text)}
+    spelled = re.findall(f"[〇幺{HAN_DIGITS}]{{3,15}}", text)  # 二〇二三
+    numbers |= {Decimal(read_digits(digits)) for digits in spelled}
+    for amount in re.findall(rf"[$€£]({DIGITS}[kmb])\b", text, re.IGNORECASE):
+        numbers.add(read_number(amount))
+    return numbers | {read_number(x) for x in re.findall(rf"({HAN_DIGIT}千)[米克]", text)}
+
+
+def holds_time(translation: str, time: str, language: str) -> bool:
+    hour, *minutes = map(int, re.findall(r"\d+", time))
+    numbers = numbers_in(translation, language)
+    has_hour = not numbers.isdisjoint([hour, hour % 12, hour % 12 + 12])
+    for half, other in ((EARLY, LATE), (LATE, EARLY)):
+        if half.search(time) and other.search(translation) and not half.search(translation):
+            return False
+    return has_hour and numbers.issuperset(filter(None, minutes))
+
+
+def holds_units(translation: str, value: str, language: str) -> bool:
+    translation = TENTHS.sub("%", re.sub(r"([摄华]氏)(.{1,12}?)度", r"\2\1度", translation))
+    theirs = units_in(translation, language)
+    if not theirs.isdisjoint(map(UNITS["en"].get, ["°c", "°f"])):  # these are degrees too
+        theirs.add(UNITS["en"]["degree"])
+    return units_in(value, language) <= theirs
+
+
+def holds_value(translation: str, kind: str, value: str, language: str) -> bool:
+    """Whether the translation has this value's numbers, sign and unit. Both are in `language`."""
+    if kind == "time":
+        return holds_time(translation, value, language)
+    if kind == "digits":
+        return value.replace(" ", "").lower() in translation.replace(" ", "").lower()
+    if value.startswith("-") and not NEGATIVE.search(translation):
+        return False
+    if kind == "amount" and not holds_units(translation, value, language):
+        return False
+    # 12,500 keeps its digits: 1.25万 would read as if it had been rounded.
+    exact = [x.replace(",", "") for x in re.findall(r"\d{2,3},\d{3}|\d(?:,\d{3}){2,}", value)]
+    if language == "zh" and any(
+        len(digits.rstrip("0")) > 2 and digits not in translation.replace(",", "")
+        for digits in exact
+    ):
+        return False
+    return numbers_in(value, language) <= numbers_in(translation, language)

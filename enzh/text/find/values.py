@@ -1,0 +1,234 @@
+"""Values: finding one in either language, and writing it in the other.
+
+    三百五十万元  ->  3.5 million yuan
+
+A rule matches only what has one reading. All else is left to the network, such as 三千一个月, "ten
+to five" and 打八折. bench/rules.py measures each rule against a corpus's references.
+"""
+
+import re
+from collections.abc import Callable
+from decimal import Decimal
+from functools import cache
+from typing import NamedTuple
+
+from enzh.text.find import patterns
+from enzh.text.languages import HAN
+from enzh.text.numbers import DIGITS, HAN_DIGIT, MONTHS, read_digits, read_number, write_number
+from enzh.text.segment import Mode, Replacement, longest_first, without_overlaps
+from enzh.text.units import UNITS
+from enzh.text.wordlist import words_across
+
+Written = tuple[str, str] | None  # a value's kind and its output, or None if it only looks like one
+DOUBTFUL = "doubtful"  # the kind of a range in which no rule may act
+QUARTERS = {"半": 30, "一刻": 15, "三刻": 45}
+HOURS_OF = {  # in which a half of the day has one reading
+    **dict.fromkeys(["凌晨", "清晨", "早上", "早晨", "上午"], range(1, 12)),
+    **dict.fromkeys(["下午", "傍晚"], range(1, 9)),
+    **dict.fromkeys(["晚上", "晚间"], range(5, 12)),
+    "中午": (12, 1, 2),
+}
+
+
+class Rule(NamedTuple):
+    name: str
+    pattern: str
+    write: Callable[[re.Match[str], str], Written]  # from a match, into a language
+
+
+# Writing what a pattern has matched
+
+
+def write_amount(match: re.Match[str], into: str) -> Written:
+    parts, units = match.groupdict(""), UNITS["en" if into == "zh" else "zh"]
+    spelled, symbol = parts["number"], parts.get("symbol", "").lower().strip()
+    unit = units.get(f"{symbol}#") or units.get(parts.get("unit", "").lower())
+    if parts.get("unit") == "G":  # no gram: 5G, 8G
+        return None
+    number = read_number(spelled)
+    if parts.get("tenths"):  # 三块五, 一米八
+        number += Decimal(f"0.{read_digits(parts['tenths'])}")
+    high = compiled(patterns.SCALED_END).match(match.string, match.end())
+    has_scale = re.search(r"(?i)[万亿]|illion|thousand|\d ?[a-z]+$", spelled)
+    if high and not parts.get("unit") and not has_scale:
+        # The 5 of "5 to 10 million" leaves its million out. Does the 50 of "50 to 2 million"?
+        if not number < read_number(high["number"]) < 10_000:
+            return leave(match, into)
+        text = write_number(number * read_number(high["scale"]), into)
+    elif re.fullmatch(DIGITS, spelled) and not parts.get("tenths"):  # as exact as it was given
+        text = f"0{spelled}" if spelled.startswith(".") else spelled
+    else:
+        text = write_number(number, into)
+    if parts.get("sign") or parts.get("late_sign"):
+        text = f"-{text}"
+    if unit:
+        text = unit.write(text, into)
+    if re.search("[多余]", match[0]):
+        text = f"more than {text}"
+    return "amount" if unit else "number", text
+
+
+def write_cents(match: re.Match[str], into: str) -> Written:
+    return "amount", UNITS["en"]["€#"].write(match["number"].replace(",", "."), into)
+
+
+def write_ordinal(match: re.Match[str], into: str) -> Written:
+    return "number", f"第{match['number']}"
+
+
+def write_date(match: re.Match[str], into: str) -> Written:
+    parts = match.groupdict("")
+    year, day = read_digits(parts.get("year", "")), int(read_number(parts.get("day", "")))
+    if into == "zh":
+        month = [name[:3] for name in MONTHS].index(parts["month"][:3].title()) + 1
+        return "date", (f"{year}年" if year else "") + f"{month}月" + (f"{day}日" if day else "")
+    if not parts.get("month"):
+        return "date", year
+    month_name = MONTHS[int(read_number(parts["month"])) - 1]
+    if not day:
+        return "date", f"{month_name} {year}".strip()
+    return "date", f"{month_name} {day}, {year}" if year else f"{month_name} {day}"
+
+
+def write_english_time(match: re.Match[str], into: str) -> Written:
+    hour, minute = int(match["hour"]), int(match["minute"] or 0)
+    if match["half"][0] in "aA":
+        half = "凌晨" if hour % 12 < 6 else "上午"
+    else:
+        half = "中午" if hour == 12 else "下午" if hour < 6 else "晚上"
+    return "time", f"{half}{hour}点" + (f"{minute}分" if minute else "")
+
+
+def write_chinese_time(match: re.Match[str], into: str) -> Written:
+    parts = match.groupdict("")
+    hour, half = int(read_number(parts["hour"])), parts.get("half")
+    minute = QUARTERS.get(parts["minute"]) or int(read_number(parts["minute"].strip(":：")))
+    if hour > 24 or minute > 59:
+        return None
+    if not half or not 1 <= hour <= 12:
+        return "time", f"{hour}:{minute:02}"
+    if hour not in HOURS_OF[half]:
+        return leave(match, into)
+    clock = f"{hour}:{minute:02}" if minute else str(hour)
+    is_early = half[0] in "凌清早上"
+    return "time", f"{clock} a.m." if is_early else f"{clock} p.m."
+
+
+def copy_time(match: re.Match[str], into: str) -> Written:
+    return "time", match[0]
+
+
+def copy_digits(match: re.Match[str], into: str) -> Written:
+    return "digits", match[0]
+
+
+def leave(match: re.Match[str], into: str) -> Written:
+    return DOUBTFUL, ""
+
+
+# Where matches overlap, a doubt wins; then the longest, and of equals the first.
+EITHER_LANGUAGE = [
+    Rule("a phone number", patterns.PHONE_NUMBER, copy_digits),
+    Rule("a version, or a date in digits", patterns.VERSION_OR_DATE, copy_digits),
+    Rule("a long run of digits", patterns.LONG_RUN, copy_digits),
+    Rule("a time", patterns.CLOCK_TIME, copy_time),
+    Rule("a decade", patterns.DECADE, leave),
+    Rule("a range below zero", patterns.NEGATIVE_RANGE, leave),
+]
+UNKNOWN_MEASURES = [
+    Rule("an unknown unit or currency", patterns.UNKNOWN_UNIT, copy_digits),
+    Rule("an unknown unit or currency", patterns.UNKNOWN_CURRENCY, copy_digits),
+]
+ENGLISH = [
+    Rule("a date", patterns.MONTH_DAY_YEAR, write_date),
+    Rule("a date", patterns.DAY_MONTH, write_date),
+    Rule("a date", patterns.MONTH_YEAR, write_date),
+    Rule("a date", patterns.MONTH_DAY, write_date),
+    Rule("a date", patterns.ON_MONTH_DAY, write_date),
+    Rule("a time", patterns.ENGLISH_TIME, write_english_time),
+    Rule("an ordinal", patterns.ORDINAL, write_ordinal),
+    Rule("money", patterns.ENGLISH_MONEY, write_amount),
+    Rule("money", patterns.EUROS_AND_CENTS, write_cents),
+    Rule("words in a row", patterns.WORDS_IN_A_ROW, leave),
+    Rule("a fraction", patterns.FRACTION, leave),
+    Rule("a number in digits", patterns.ENGLISH_DIGITS, write_amount),
+    Rule("a number in words", patterns.ENGLISH_WORDS, write_amount),
+    Rule("an unknown unit or currency", patterns.DIGITS_AND_LETTERS, copy_digits),
+]
+CHINESE = [
+    Rule("a date", patterns.CHINESE_DATE, write_date),
+    Rule("a date", patterns.CHINESE_MONTH, write_date),
+    Rule("a date", patterns.CHINESE_YEAR, write_date),
+    Rule("a time", patterns.TIME_OF_DAY, write_chinese_time),
+    Rule("a time", patterns.BARE_TIME, write_chinese_time),
+    Rule("a wide comma", patterns.WIDE_COMMA, leave),
+    Rule("a named currency", patterns.NAMED_CURRENCY, leave),
+    Rule("money", patterns.CHINESE_MONEY, write_amount),
+    Rule("a number in digits", patterns.CHINESE_DIGITS, write_amount),
+    Rule("a number in words", patterns.CHINESE_WORDS, write_amount),
+    Rule("a number in words", patterns.PERCENTAGE, write_amount),
+    Rule("a unit with tenths", patterns.UNIT_AND_TENTHS, write_amount),
+]
+RULES = {
+    "en": EITHER_LANGUAGE + ENGLISH + UNKNOWN_MEASURES,
+    "zh": EITHER_LANGUAGE + CHINESE + UNKNOWN_MEASURES,
+}
+MAY_HOLD_VALUE = {
+    "en": re.compile(r"(?i)\d|teen|ty\b|eleven|twelve|hundred|thousand|illion"),
+    "zh": re.compile(rf"\d|[十百千万亿]|{HAN_DIGIT}[点月块米度]"),
+}
+
+
+@cache
+def compiled(pattern: str) -> re.Pattern[str]:
+    """Compiling takes a while, and much text has no value."""
+    return re.compile(pattern, re.IGNORECASE | re.ASCII)
+
+
+def cuts_a_word(text: str, place: int) -> bool:
+    """Whether one of jieba's words, other than a numeral, runs across this place: 2024万|圣节."""
+    if not re.fullmatch(f"[{HAN}]{{2}}", text[max(0, place - 1) : place + 1]):
+        return False
+    return any(
+        entry.tag[0] not in "mqt" and (len(entry.word) > 2 or entry.frequency > 500)
+        for entry in words_across(text, place)
+    )
+
+
+def is_trivial(match: re.Match[str]) -> bool:
+    """A count up to ten in words, or 0 or 1, is often not even a number: "no one", 一起, 十分."""
+    spelled = match.groupdict().get("number")
+    if not spelled or match.groupdict().get("tenths") or match.groupdict().get("symbol"):
+        return False
+    if spelled[-1].isdecimal():
+        return match[0] in ("0", "1")
+    return not re.search(r"\d", spelled) and read_number(spelled) <= 10
+
+
+def is_easy(source: str, output: str) -> bool:
+    """Any network does better with these if it sees them: small numbers, ordinals and years."""
+    easy = re.fullmatch(r"(\d\d?|[12]\d{3})(?:st|nd|rd|th|年)?", source)
+    return easy is not None and easy[1] == output.removeprefix("第")
+
+
+def matches_by_rule(text: str, language: str) -> dict[Replacement, str]:
+    """Return the values of a text, in order, each with the name of its rule."""
+    if not MAY_HOLD_VALUE[language].search(text):
+        return {}
+    into = "zh" if language == "en" else "en"
+    names: dict[Replacement, str] = {}
+    for rule in RULES[language]:
+        for match in compiled(rule.pattern).finditer(text):
+            written = None if is_trivial(match) else rule.write(match, into)
+            if written and cuts_a_word(text, match.end()):
+                written = leave(match, into)
+            if written:
+                mode = Mode.VISIBLE if is_easy(match[0], written[1]) else Mode.PLACEHOLDER
+                names.setdefault(Replacement(*match.span(), *written, mode), rule.name)
+    doubtful = [each for each in names if each.kind == DOUBTFUL]
+    chosen = without_overlaps([*longest_first(doubtful), *longest_first(names)])
+    return {each: names[each] for each in chosen if each.kind != DOUBTFUL}
+
+
+def find_values(text: str, language: str) -> list[Replacement]:
+    return list(matches_by_rule(text, language))
