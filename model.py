@@ -9,9 +9,9 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
-from typing import Annotated, cast
+from typing import Annotated, ClassVar, cast
 
 import torch
 import torch.nn.functional as F
@@ -60,7 +60,9 @@ class State:
     source: list[Tensor]  # each (B, ...): a sentence's hypotheses share one copy
     target: list[Tensor]  # each (N, ...): recurrent states, or cached keys and values
     position: int = 0
-    alignments: list[Tensor] | None = None  # if a list, each layer adds its attention (B, T, S)
+    alignments: list[Tensor] | None = None  # if a list, each layer adds its attention (B, H, T, S)
+    # A network may put losses of its own here, by name: (B, T), or one number. Training adds them.
+    losses: dict[str, Tensor] = field(default_factory=dict)
 
     def reorder(self, hypotheses: Tensor, sentences: Tensor | None = None) -> None:
         """Continue from these hypotheses, and of the sentences keep only these."""
@@ -72,6 +74,7 @@ class State:
 
 @cache
 def dropout_mask(rate: float, dtype: torch.dtype) -> Tensor:
+    """Return a long row of zeros and of 1 / (1 - rate), in random order."""
     noise = torch.rand(2**22, generator=torch.Generator().manual_seed(0))
     return ((noise >= rate) / (1 - rate)).to(dtype)
 
@@ -90,6 +93,9 @@ class Dropout(nn.Dropout):
 
 class Network(nn.Module, ABC):
     """What the training loop and the beam search see of either network."""
+
+    family: ClassVar[str] = "gru"  # or "transformer": whose sizes and dropout training gives it
+    unused_settings: ClassVar[tuple[str, ...]] = ()  # fields of Config; their flags get a notice
 
     def __init__(self, config: Config) -> None:
         super().__init__()
@@ -120,12 +126,15 @@ class Network(nn.Module, ABC):
         """Read one token (N,) and return the logits (N, V) of the next."""
         return self.output(self.decode(tokens[:, None], state)[:, 0])
 
-    def align(self, source: Tensor, target: Tensor, layers: slice = slice(None)) -> Tensor:
-        """Return the attention (B, T, S) on the source, as a mean over heads and layers."""
+    def align(self, source: Tensor, target: Tensor) -> Tensor:
+        """Return the attention on the source: (layers, B, H, T, S)."""
         state = self.encode(source)
         state.alignments = []
         self.decode(target, state)
-        return torch.stack(state.alignments[layers]).float().mean(0)
+        if not state.alignments:  # a network without attention looks everywhere alike
+            everywhere = (source != PAD) / (source != PAD).sum(1, keepdim=True)
+            return everywhere[None, :, None, None].expand(-1, -1, -1, target.size(1), -1)
+        return torch.stack(state.alignments).float()
 
     def forward(
         self,
@@ -134,9 +143,16 @@ class Network(nn.Module, ABC):
         lengths: Tensor | None = None,
         positions: Tensor | None = None,
         tokens: Tensor | None = None,
+        losses: dict[str, Tensor] | None = None,
     ) -> Tensor:
-        """Return logits (B, T, V), or only those for some flattened positions and some tokens."""
-        features = self.decode(target, self.encode(source, lengths))
+        """Return logits (B, T, V), or only those for some flattened positions and some tokens.
+
+        The network's own losses, if it has any, are put into `losses`.
+        """
+        state = self.encode(source, lengths)
+        features = self.decode(target, state)
+        if losses is not None:
+            losses.update(state.losses)
         if positions is not None:  # the output layer is the dearest: spend none of it on padding
             features = features.flatten(0, 1).index_select(0, positions)
         if tokens is None:
@@ -203,6 +219,12 @@ ATTENTIONS = {
 
 
 class Seq2Seq(Network):
+    family = "gru"
+    unused_settings = (
+        *("feed_forward", "heads", "norm", "activation"),
+        *("positions", "sinusoids", "project_target", "identity_start"),
+    )
+
     def __init__(self, config: Config) -> None:
         super().__init__(config)
         width = config.width
@@ -217,7 +239,8 @@ class Seq2Seq(Network):
         self.decoder_norm = nn.LayerNorm(width)
 
     def encode(self, source: Tensor, lengths: Tensor | None = None) -> State:
-        padding, is_sorted = source == PAD, lengths is not None
+        padding = source == PAD
+        is_sorted = lengths is not None
         if lengths is None:
             lengths = (~padding).sum(1).cpu()  # packing takes its lengths on the CPU
         x = self.dropout(self.embed(self.source_embedding, source))  # (B, S, C)
@@ -231,15 +254,20 @@ class Seq2Seq(Network):
         start = start.view(len(source), -1, self.config.width)  # (B, layers, C)
         return State(padding, [self.attention.key(memory), memory], [start])
 
+    def weigh_source(self, states: Tensor, state: State) -> Tensor:
+        """Return the attention (B, K * T, S) of the decoder's states (N, T, C)."""
+        keys, _ = state.source
+        queries = states.reshape(len(keys), -1, self.config.width)  # (B, K * T, C)
+        return self.attention(queries, keys, state.padding)
+
     def decode(self, target: Tensor, state: State) -> Tensor:
         x = self.dropout(self.embed(self.target_embedding, target))  # (N, T, C)
         states, hidden = self.decoder(x, state.target[0].transpose(0, 1).contiguous())
-        state.target = [hidden.transpose(0, 1)]
-        keys, memory = state.source
-        queries = states.reshape(len(keys), -1, self.config.width)  # (B, K * T, C)
-        weights = self.attention(queries, keys, state.padding)  # (B, K * T, S)
+        state.target[0] = hidden.transpose(0, 1)
+        weights = self.weigh_source(states, state)  # (B, K * T, S)
         if state.alignments is not None:
-            state.alignments.append(weights)
+            state.alignments.append(weights[:, None])  # one head
+        _, memory = state.source
         context = (weights @ memory).view(states.shape)  # (N, T, C)
         combined = self.combine(self.dropout(torch.cat([states, context], dim=-1))).tanh()
         return self.dropout(self.decoder_norm(combined))
@@ -317,7 +345,7 @@ class MultiHeadAttention(nn.Module):
         # Hypotheses that share a source become further queries of it: (B, H, K * T, C / H).
         queries = self.query(x).view(len(keys), -1, self.heads, keys.size(-1)).transpose(1, 2)
         if record is not None:
-            record.append(weigh(queries, keys, mask).mean(1))
+            record.append(weigh(queries, keys, mask))
         return self.out(attend(queries, keys, values, mask).transpose(1, 2).reshape(x.shape))
 
 
@@ -351,7 +379,8 @@ class Residual(nn.Module):
 class EncoderLayer(nn.Module):
     def __init__(self, config: Config) -> None:
         super().__init__()
-        self.attention, self.feed_forward = MultiHeadAttention(config), FeedForward(config)
+        self.attention = MultiHeadAttention(config)
+        self.feed_forward = FeedForward(config)
         self.residuals = nn.ModuleList(Residual(config) for _ in range(2))
 
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:
@@ -365,7 +394,8 @@ class EncoderLayer(nn.Module):
 class DecoderLayer(nn.Module):
     def __init__(self, config: Config) -> None:
         super().__init__()
-        self.attention, self.feed_forward = MultiHeadAttention(config), FeedForward(config)
+        self.attention = MultiHeadAttention(config)
+        self.feed_forward = FeedForward(config)
         self.source_attention = MultiHeadAttention(config)
         if config.identity_start:
             self.source_attention.start_as_identity()
@@ -376,7 +406,9 @@ class DecoderLayer(nn.Module):
             memory = self.attention.project_keys_values(x)
             if state.position > 0:  # earlier positions' keys and values come from the cache
                 memory = torch.cat([state.target[depth], memory], dim=3)
-            state.target[depth : depth + 1] = [memory]
+                state.target[depth] = memory
+            else:
+                state.target.append(memory)
             return self.attention(x, memory, mask)
 
         def attend_to_source(x: Tensor) -> Tensor:
@@ -389,6 +421,8 @@ class DecoderLayer(nn.Module):
 
 
 class Transformer(Network):
+    family = "transformer"
+    unused_settings = ("attention",)
     positions: Tensor
 
     def __init__(self, config: Config) -> None:
@@ -404,14 +438,14 @@ class Transformer(Network):
         if config.project_target:
             self.target_projection = nn.Linear(config.width, config.width, bias=False)
 
-    def place(self, x: Tensor, start: int) -> Tensor:
+    def add_positions(self, x: Tensor, start: int) -> Tensor:
         if self.config.positions == "sinusoids":
             x = x + self.positions[start : start + x.size(1)].to(x.dtype)
         return self.dropout(x)
 
     def encode(self, source: Tensor, lengths: Tensor | None = None) -> State:
         padding = source == PAD
-        x = self.place(self.embed(self.source_embedding, source), 0)  # (B, S, C)
+        x = self.add_positions(self.embed(self.source_embedding, source), 0)  # (B, S, C)
         mask = as_mask(padding[:, None, None])  # (B, 1, 1, S)
         if self.config.positions == "distance":
             index = torch.arange(source.size(1), device=x.device)
@@ -426,7 +460,7 @@ class Transformer(Network):
     def decode(self, target: Tensor, state: State) -> Tensor:
         start, end = state.position, state.position + target.size(1)
         x = self.target_projection(self.embed(self.target_embedding, target))
-        x = self.place(x, start)  # (N, T, C)
+        x = self.add_positions(x, start)  # (N, T, C)
         # Padding comes last, so hiding the future hides it too.
         index = torch.arange(end, device=x.device)
         offsets = index - index[start:, None]  # (T, start + T): of each key from each query
@@ -439,8 +473,21 @@ class Transformer(Network):
         return self.decoder_norm(x)
 
 
-NETWORKS: dict[str, Callable[[Config], Network]] = {"gru": Seq2Seq, "transformer": Transformer}
+NETWORKS: dict[str, type[Network]] = {
+    "gru": Seq2Seq,
+    "transformer": Transformer,
+}
 
 
 def build_network(config: Config) -> Network:
     return NETWORKS[config.arch](config)
+
+
+def copy_of(network: Network) -> Network:
+    """Return a network with the same weights, on the CPU and not training.
+
+    `copy.deepcopy` would fail on a network that has kept a tensor from its last step.
+    """
+    copy = build_network(network.config)
+    copy.load_state_dict(network.state_dict())
+    return copy.eval()

@@ -17,17 +17,16 @@ from enzh.text.vocabulary import TOKENIZERS
 
 def parse_flags(argv: Sequence[str] | None) -> argparse.Namespace:
     parser = Parser(__doc__)
-    flag, within = parser.add_argument, {name: between(*RANGES[name]) for name in RANGES}
+    flag = parser.add_argument
+    within = {name: between(*RANGES[name]) for name in RANGES}
     for name, meaning in {
         "corpus": "files, zips or folders to read (default: corpus/, or else the sample)",
         "valid": "use these pairs as the valid split",
         "test": "use these pairs as the test split",
         "exclude": "keep these pairs' sentences out of training",
         "train_only": "train on these pairs too, and take no valid or test pair from them",
-        "oversample": "write the training pairs that are also here --copies times",
     }.items():
         flag(f"--{name}", type=Path, nargs="+", action="extend", metavar="PATH", help=meaning)
-    flag("--copies", type=within["copies"], default=3, metavar="N", help="(default: 3)")
     flag("--weight", nargs=2, action="append", default=[], metavar=("PATH", "X"),
          help="write its training pairs X times: 0.5 takes half of them")  # fmt: skip
     flag("--data", type=Path, default="data", metavar="DIR", help="where to write (default: data)")

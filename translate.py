@@ -35,7 +35,7 @@ with on_stop(signal.SIG_DFL):  # PyTorch takes seconds to load, and Ctrl-C then 
         shared_directions,
     )
     from enzh.text.languages import Direction, directions_of
-    from enzh.training.defaults import MAX_DEFAULT_MINUTES, SHORT_RUN
+    from enzh.training.defaults import MAX_DEFAULT_MINUTES, QUICK_START, short_run
     from enzh.training.settings import BUDGETS, OPTIONS, PRESETS
 
 TRAINING_FLAGS = [name for name in OPTIONS if name not in ("direction", "plain", "dictionary")]
@@ -80,9 +80,10 @@ def parse_flags(argv: Sequence[str] | None) -> argparse.Namespace:
     origin("--resume", action="store_true", help="continue --run, or else the newest run")
     origin("--init_from", metavar="MODEL", help="start from this model's weights and vocabulary")
     budget = training.add_mutually_exclusive_group().add_argument
+    chosen_by_rule = {*BUDGETS, *short_run(), *QUICK_START, "tokenizer"}
     for name in TRAINING_FLAGS:
-        is_fixed = name not in (*BUDGETS, *SHORT_RUN, "tokenizer")
-        (budget if name in BUDGETS else flag)(f"--{name}", **option_flag(OPTIONS[name], is_fixed))
+        add = budget if name in BUDGETS else flag
+        add(f"--{name}", **option_flag(OPTIONS[name], shows_default=name not in chosen_by_rule))
 
     flag = parser.add_argument_group("--do_test, --do_translate and --export").add_argument
     beam = between(1, MAX_BEAM_SIZE)
@@ -119,15 +120,25 @@ def parse_flags(argv: Sequence[str] | None) -> argparse.Namespace:
         metavar="PNG",
         help="draw the latest line's attention, or the curves",
     )
+    for name in ("layer", "head"):
+        about = f"plot this {name} alone, counted from 1 (default: the mean)"
+        flag(f"--{name}", type=between(1, 1000), metavar="N", help=about)
 
     flags = parser.parse_args(argv)
+    check_combinations(flags, parser)
+    return flags
+
+
+def check_combinations(flags: argparse.Namespace, parser: Parser) -> None:
     modes = [mode for mode in MODES if getattr(flags, mode)]
     if not modes:
         parser.error("choose a mode: --do_train, --do_test or --do_translate")
     for owners, names in MODE_FLAGS.items():
-        for name in names if set(owners.split()).isdisjoint(modes) else ():
-            if getattr(flags, name) != parser.get_default(name):
-                parser.error(f"--{name} needs --{owners.replace(' ', ' or --')}")
+        given = [name for name in names if getattr(flags, name) != parser.get_default(name)]
+        if given and set(owners.split()).isdisjoint(modes):
+            parser.error(f"--{given[0]} needs --{owners.replace(' ', ' or --')}")
+    if (flags.layer or flags.head) and not (flags.plot and flags.do_translate):
+        parser.error("--layer and --head need --do_translate and --plot")
     if (flags.compare or flags.hypotheses) and (len(modes) > 1 or flags.model):
         parser.error(
             "--compare and --hypotheses take no other mode, and no --model; see --baseline"
@@ -146,7 +157,6 @@ def parse_flags(argv: Sequence[str] | None) -> argparse.Namespace:
         parser.error("--do_train makes its own model; to start from one, give --init_from")
     if flags.export and len(flags.model or []) > 1:
         parser.error("--export takes one --model")
-    return flags
 
 
 def keywords(flags: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]:
@@ -160,7 +170,7 @@ def outputs_of(flags: argparse.Namespace) -> list[Path]:
 
 
 def check_files(flags: argparse.Namespace) -> None:
-    """What can fail at once should, and not after an hour's training."""
+    """Check the inputs and the outputs now, and not after an hour's training."""
     names = [flags.test_file, flags.hypotheses, flags.glossary, flags.document, flags.baseline]
     paths = [Path(name) for name in [*names, flags.input] if name not in (None, "-", "pretrained")]
     for path in paths:
@@ -192,7 +202,7 @@ def do_train(flags: argparse.Namespace) -> Path:
     )
 
 
-def do_test(flags: argparse.Namespace, models: list[Path]) -> None:
+def do_test(flags: argparse.Namespace, models: dict[Path, Checkpoint]) -> None:
     names = [*MODE_FLAGS["do_test"], "direction", "beam_size", "length_penalty", "plain"]
     names += ["dictionary", "glossary", "encoding", "columns"]
     scores = enzh.evaluate(models, **keywords(flags, names), say=None if flags.json else print)
@@ -256,10 +266,17 @@ def do_translate(flags: argparse.Namespace, translator: Translator) -> None:
             output.flush()
             bar.update(len(lines))
             if flags.plot and (latest := next(filter(str.strip, reversed(lines)), None)):
-                from enzh.decoding.attention_plot import plot
+                from enzh.decoding.attention_plot import View, plot
 
                 direction = translator.direction_of(latest, only)
-                plot(translator, latest, direction, max(n, flags.beam_size), flags.plot)
+                plot(
+                    translator,
+                    latest,
+                    direction,
+                    max(n, flags.beam_size),
+                    View(flags.layer, flags.head),
+                    flags.plot,
+                )
 
 
 def do_document(flags: argparse.Namespace, translator: Translator) -> None:
@@ -281,7 +298,7 @@ def announce(models: dict[Path, Checkpoint], is_chosen_for_user: bool) -> None:
     last = next(iter(models)).with_name("last.pt")
     if is_chosen_for_user and last.exists():
         bleu = read_content(last)["training"].get("position", {}).get("best_bleu", -1)
-        score = f", with a valid BLEU of {bleu:.1f}" * (bleu >= 0)
+        score = f", with a valid BLEU of {bleu:.1f}" if bleu >= 0 else ""
         notify(f"It is your newest run{score}. For the included model, give --model pretrained.")
 
 
@@ -290,7 +307,7 @@ def run_modes(flags: argparse.Namespace) -> None:
         return do_compare(flags)
     glossary = read_glossary(flags.glossary, flags.encoding) if flags.glossary else None
     if flags.plot:
-        from enzh.decoding import attention_plot  # noqa: F401
+        from enzh.decoding import attention_plot  # noqa: F401  (to fail now without matplotlib)
 
     names = flags.model or ([flags.run] if flags.run else [])
     if flags.do_train:
@@ -298,7 +315,7 @@ def run_modes(flags: argparse.Namespace) -> None:
         if not (flags.do_test or flags.do_translate or flags.do_score) or is_helper():
             return
     if flags.hypotheses:
-        return do_test(flags, [])
+        return do_test(flags, {})
 
     models = load_models(names, skip_toys=not (flags.do_test or flags.export))
     announce(models, flags.do_translate and not names)
@@ -309,14 +326,26 @@ def run_modes(flags: argparse.Namespace) -> None:
 
         export(next(iter(models.values())), flags.export)
     if flags.do_test:
-        do_test(flags, list(models))
+        do_test(flags, models)
     if flags.do_translate or flags.do_score:
         device = choose_device(flags.device)
         dtype = choose_dtype(flags.precision, device)
-        style = glossary, flags.traditional, bool(flags.plain), flags.length_penalty
-        translator = Translator(list(models.values()), device, dtype, *style, flags.dictionary)
-        mode = do_score if flags.do_score else do_document if flags.document else do_translate
-        mode(flags, translator)
+        translator = Translator(
+            list(models.values()),
+            device,
+            dtype,
+            glossary,
+            flags.traditional,
+            bool(flags.plain),
+            flags.length_penalty,
+            flags.dictionary,
+        )
+        if flags.do_score:
+            do_score(flags, translator)
+        elif flags.document:
+            do_document(flags, translator)
+        else:
+            do_translate(flags, translator)
 
 
 def main(argv: Sequence[str] | None = None) -> None:

@@ -25,7 +25,7 @@ def trained_model(
 ) -> tuple[MarianMTModel, MarianTokenizer]:
     """Train the folder's network on (source, target) pairs, with nothing but transformers."""
     torch.manual_seed(0)
-    config = MarianConfig.from_pretrained(folder, dropout=0.0, init_std=0.05)
+    config = MarianConfig.from_pretrained(folder, dropout=0.0, init_std=0.1)
     model, tokenizer = MarianMTModel(config).train(), MarianTokenizer.from_pretrained(folder)
     optimizer, rng = torch.optim.AdamW(model.parameters(), rate), random.Random(0)
     for step in range(steps):

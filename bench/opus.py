@@ -78,7 +78,7 @@ def copy_of(source: Path, folder: Path) -> Path:
 def sentences(bench: Bench, split: str) -> list[tuple[str, str]]:
     """Return short Chinese sentences and their English, each pair behind one of the prefixes."""
     columns = (bench.column("cmn", split, language) for language in ("zh", "en"))
-    short = [(zh, en) for zh, en in zip(*columns, strict=True) if len(zh) < 10]
+    short = [(zh, en) for zh, en in zip(*columns, strict=True) if len(zh) < 7]
     prefixes = list(PREFIXES.items()) * len(short)
     return [(a + zh, b + en) for (a, b), (zh, en) in zip(prefixes, short, strict=False)]
 
@@ -86,7 +86,7 @@ def sentences(bench: Bench, split: str) -> list[tuple[str, str]]:
 def train_small(bench: Bench, opus: Path, folder: Path) -> None:
     config = json.loads((copy_of(opus, folder) / "config.json").read_bytes())
     (folder / "config.json").write_text(json.dumps(config | SMALL))
-    model, _ = trained_model(folder, sentences(bench, "train"), 700, batch_size=24, rate=0.006)
+    model, _ = trained_model(folder, sentences(bench, "train"), 450, batch_size=16, rate=0.002)
     model.save_pretrained(folder)
 
 

@@ -10,7 +10,7 @@ from harness import ROOT, Bench, Result, parser, print_table
 
 sys.path.insert(0, str(ROOT))
 from enzh.device import choose_dtype  # noqa: E402
-from enzh.model import Dropout, attend  # noqa: E402
+from enzh.model import Dropout, as_mask, attend  # noqa: E402
 from enzh.training.loss import cross_entropy, plain_cross_entropy  # noqa: E402
 
 FLAGS = {
@@ -49,7 +49,7 @@ def operations() -> Result:
         "dropout": milliseconds((200, 10, 256), Dropout(0.1), torch.nn.Dropout(0.1)),
         "attention": milliseconds(
             (200, 4, 10, 64),
-            lambda x: attend(x, x, x, future),
+            lambda x: attend(x, x, x, as_mask(future)),
             lambda x: F.scaled_dot_product_attention(x, x, x, ~future),
         ),
     }

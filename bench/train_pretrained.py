@@ -38,7 +38,7 @@ from enzh.text.truecase import Truecaser
 from enzh.training.validation import fit_decoding
 
 VOCABULARY = 24_000
-SHAPE = {"width": 256, "heads": 4, "feed_forward": 1536, "encoder_layers": 12, "decoder_layers": 3}
+SHAPE = {"feed_forward": 1024, "encoder_layers": 10, "decoder_layers": 2}
 SETTINGS: dict[str, Any] = {
     "dictionary": True,
     "noise": 0.2,

@@ -1,6 +1,5 @@
 """A checkpoint: one file with everything needed to translate, and no code."""
 
-import copy
 import io
 import zipfile
 from collections.abc import Iterator
@@ -14,7 +13,7 @@ from torch import Tensor
 
 from enzh.errors import UserError, is_out_of_memory, notify
 from enzh.files import write_atomically
-from enzh.model import PAD, Config, Network, build_network
+from enzh.model import PAD, Config, Network, build_network, copy_of
 from enzh.options import options_of
 from enzh.text.find.words import SenseTable
 from enzh.text.fingerprints import Seen
@@ -68,7 +67,7 @@ class Checkpoint:
 
     def save(self, path: Path, in_int8: bool = False) -> None:
         """In int8 it takes a quarter of the room, and its weights are rounded."""
-        network = copy.deepcopy(self.network).to("cpu", torch.float32).eval()
+        network = copy_of(self.network)
         weights: dict[str, Any] = self.network.state_dict()
         if in_int8:
             weights = to_int8(network.state_dict())
@@ -103,9 +102,8 @@ class Checkpoint:
             decodings = {Direction(k): Decoding(*v) for k, v in content["decodings"].items()}
             truecaser, run = Truecaser(content["truecaser"].split()), Run(**content["run"])
             lessons, training = content["lessons"], content["training"]
-            sense_table, seen = SenseTable(), None
-            if "choices" in content:
-                sense_table = SenseTable.unpack(as_bytes(content["choices"]))
+            sense_table = SenseTable.unpack(as_bytes(content["choices"]))
+            seen = None
             if "seen" in content:
                 seen = Seen(**content["seen"] | {"packed": as_bytes(content["seen"]["packed"])})
         network = restore_network(path, *stored)  # outside the `with`: it runs the user's model.py
@@ -139,6 +137,7 @@ def from_int8(stored: dict[str, Any]) -> dict[str, Tensor]:
 
 @contextmanager
 def blaming(path: Path, expected: str = "enzh checkpoint") -> Iterator[None]:
+    """Turn any error in reading a file into one that names the file as damaged."""
     try:
         yield
     except Exception as error:  # torch has no one error for a file that it cannot read
@@ -148,7 +147,7 @@ def blaming(path: Path, expected: str = "enzh checkpoint") -> Iterator[None]:
 
 
 def read_content(path: Path) -> dict[str, Any]:
-    """What `save` wrote, in today's format."""
+    """Return what `save` wrote, upgraded to today's format."""
     with path.open("rb") as file, blaming(path):
         if zipfile.ZipFile(file).testzip():  # torch writes checksums, but never reads them
             raise ValueError("wrong checksum")
@@ -158,6 +157,8 @@ def read_content(path: Path) -> dict[str, Any]:
             raise UserError(f"{path} was written by a newer enzh; upgrade to read it")
         if content["enzh_format"] == 1:
             upgrade_format_1(content)
+        if content["enzh_format"] <= 2:  # only a model that uses the dictionary had these
+            content.setdefault("choices", as_tensor(SenseTable().packed()))
         content["weights"] = from_int8(content["weights"])
         return content
 
@@ -171,7 +172,7 @@ def upgrade_format_1(content: dict[str, Any]) -> None:
 
 @torch.no_grad()
 def probe(network: Network) -> Tensor:
-    """A few logits for a fixed input. They change if an edit changes what the network computes."""
+    """Return a few logits for a fixed input. An edit to what it computes changes them."""
     tokens = 1 + torch.arange(80).view(2, 40) * 37 % (network.config.vocab_size - 1)
     source = tokens.flip(1)
     source[1, 30:] = PAD
@@ -185,7 +186,9 @@ def restore_network(
 
     def refuse(names: list[str]) -> None:
         if names:
-            listed = ", ".join(names[:6]) + f" and {len(names) - 6} more" * (len(names) > 6)
+            listed = ", ".join(names[:6])
+            if len(names) > 6:
+                listed += f" and {len(names) - 6} more"
             raise UserError(
                 f"{path} does not fit today's model.py, which differs in {listed}; "
                 "go back to the model.py that made it, or train again"
@@ -197,9 +200,8 @@ def restore_network(
         [f"{n} {v!r}" for n, v in settings.items() if not (n in options and options[n].allows(v))]
     )
     network = build_network(Config(**config)).eval()
-    ours, theirs = (
-        {k: v.shape for k, v in each.items()} for each in (network.state_dict(), weights)
-    )
+    ours = {name: tensor.shape for name, tensor in network.state_dict().items()}
+    theirs = {name: tensor.shape for name, tensor in weights.items()}
     refuse([name for name in ours | theirs if ours.get(name) != theirs.get(name)])
     network.load_state_dict(weights)
     # Another CPU rounds differently, by far less than this.

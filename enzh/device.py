@@ -37,7 +37,7 @@ def choose_device(name: str) -> torch.device:
 
 
 def choose_dtype(precision: str, device: torch.device) -> torch.dtype:
-    """`auto` takes a 16-bit type only where hardware computes in it: emulation is far slower."""
+    """Return the number type. `auto` takes 16 bits only where the hardware computes in them."""
     if precision in PRECISIONS:
         return PRECISIONS[precision]
     if precision != "auto":
@@ -58,10 +58,10 @@ def uses_cudnn(network: nn.Module, device: torch.device) -> bool:
 
 
 def computes_in_fp16(network: nn.Module, device: torch.device, dtype: torch.dtype) -> bool:
-    """Under autocast, cuDNN's recurrent layers take fp16 even when asked for bf16."""
+    """Whether fp16 is at work. cuDNN's recurrent layers take it even when asked for bf16."""
     return dtype == torch.float16 or (dtype == torch.bfloat16 and uses_cudnn(network, device))
 
 
 def decoding_dtype(network: nn.Module, device: torch.device, dtype: torch.dtype) -> torch.dtype:
-    """PyTorch does not lay bf16 weights out for cuDNN, which would copy them at every step."""
+    """Return the type to translate in. cuDNN would copy a GRU's bf16 weights at every step."""
     return torch.float32 if dtype == torch.bfloat16 and uses_cudnn(network, device) else dtype

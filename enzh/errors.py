@@ -10,17 +10,17 @@ class UserError(Exception):
 
 
 def is_helper() -> bool:
-    """Under torchrun, all processes but the first only help to train."""
+    """Whether this is one of torchrun's further processes, which only help to train."""
     return os.environ.get("RANK", "0") != "0"
 
 
 def notify(message: str) -> None:
-    """Notices go to stderr, which leaves stdout to results."""
+    """Print a notice to stderr, which leaves stdout to results."""
     if not is_helper():
         print(message, file=sys.stderr, flush=True)
 
 
 def is_out_of_memory(error: Exception) -> bool:
-    """PyTorch reports it as a RuntimeError, in words that depend on the device and the system."""
+    """Whether memory ran out. PyTorch says so in words that depend on the device and the system."""
     words = "allocate memory|out of memory|not enough memory|bad_alloc|STATUS_ALLOC_FAILED"
     return isinstance(error, MemoryError) or bool(re.search(words, str(error)))

@@ -35,7 +35,10 @@ def stamp(path: Path) -> str:
 def guard(
     outputs: Iterable[Path], inputs: Iterable[Path | int] = (), are_ours: bool = True
 ) -> None:
-    """No output may be an input, or a file that we did not write. An input may be a descriptor."""
+    """Refuse an output that is also an input, or that exists although it is not ours.
+
+    An input may be a file descriptor, such as 0 for standard input.
+    """
     read = []
     for each in inputs:
         with suppress(OSError):  # whoever reads it says what is wrong

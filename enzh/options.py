@@ -19,8 +19,9 @@ class Option(NamedTuple):
 
 
 def options_of(settings: type) -> dict[str, Option]:
-    """Each field with a default: `x: int = 1`, or `x: Annotated[int, "help", low, high] = 1`."""
-    hints, options = get_type_hints(settings, include_extras=True), {}
+    """Read each field with a default: `x: int = 1`, `x: Annotated[int, "help", low, high] = 1`."""
+    hints = get_type_hints(settings, include_extras=True)
+    options = {}
     for field in fields(settings):
         hint = hints[field.name]
         kind, meaning, *allowed = get_args(hint) if get_origin(hint) is Annotated else (hint, "")
@@ -33,7 +34,7 @@ def options_of(settings: type) -> dict[str, Option]:
 
 
 def check_range(name: str, value: Any, low: float, high: float) -> None:
-    """For callers from Python. None is no value, and a whole `low` asks for a whole number."""
+    """Refuse a value outside the range. None passes, and a whole `low` asks for a whole number."""
     kind = int if isinstance(low, int) else int | float
     if value is not None and not (isinstance(value, kind) and low <= value <= high):
         raise UserError(f"{name} must be between {low:,} and {high:,}, not {value!r}")

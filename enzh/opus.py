@@ -24,7 +24,6 @@ NEEDED: dict[str, list[object]] = {
     "activation_function": ["swish", "silu"],
     "scale_embedding": [True],
 }
-ATTENTIONS = {"attention": "self_attn", "source_attention": "encoder_attn"}
 NEVER = -100.0  # the output bias of a special token that the network has not learned to avoid
 # Our own rates suit a small network. These are the usual ones for a large one.
 FINE_TUNING = {
@@ -39,7 +38,7 @@ FINE_TUNING = {
 
 
 def download(name: str) -> Path:
-    """The model's folder in the hub's cache. The network is used only for what is not there."""
+    """Return the model's folder in the hub's cache, after downloading what is not there yet."""
     try:
         import huggingface_hub as hub
     except ImportError:
@@ -112,13 +111,15 @@ def read_weights(path: Path) -> dict[str, Tensor]:
 
 
 def rename(theirs: dict[str, Tensor], config: Config, ids: list[int]) -> dict[str, Tensor]:
-    """Their weights under our names. `ids` holds their id for each of our tokens."""
+    """Return their weights under our names. `ids` holds their id for each of our tokens."""
     table = theirs["model.shared.weight"][ids]
     ours = {f"{name}.weight": table for name in ("source_embedding", "target_embedding", "output")}
     ours["output.bias"] = theirs["final_logits_bias"][0, ids]
     ours["output.bias"][[PAD, BOS, *TAGS.values()]] = NEVER
     for side, depth in [("encoder", config.encoder_layers), ("decoder", config.decoder_layers)]:
-        attentions = list(ATTENTIONS.items())[: 1 + (side == "decoder")]
+        attentions = [("attention", "self_attn")]
+        if side == "decoder":
+            attentions.append(("source_attention", "encoder_attn"))
         parts = {"feed_forward.up": ["fc1"], "feed_forward.down": ["fc2"]}
         parts[f"residuals.{len(attentions)}.norm"] = ["final_layer_norm"]
         for i, (our, their) in enumerate(attentions):
@@ -133,7 +134,7 @@ def rename(theirs: dict[str, Tensor], config: Config, ids: list[int]) -> dict[st
 
 
 def load(path: Path) -> Checkpoint:
-    """`path` is the file of weights; the others lie beside it."""
+    """Load a model from its file of weights. Its other files lie beside that."""
     about, vocabulary = read_config(path.parent), read_vocabulary(path.parent)
     with blaming(path, "OPUS-MT model that fits its config.json and vocab.json"):
         weights = read_weights(path)

@@ -27,7 +27,7 @@ def newest_runs() -> Iterator[Path]:
 
 
 def is_hub_name(model: str | Path) -> bool:
-    """No other name reaches the network. A folder of the same name comes first."""
+    """Whether it names a model to download. A folder of the same name comes first."""
     return Path(model).as_posix() in opus.NAMES and not Path(model).exists()
 
 
@@ -51,9 +51,11 @@ def load_model(path: Path) -> Checkpoint:
 
 
 def name_of(path: Path) -> str:
-    """What the user would call a model."""
+    """Return what the user would call a model."""
     hub = [name for name in opus.NAMES if f"models--{name.replace('/', '--')}" in path.parts]
-    return "pretrained" if path == PRETRAINED else hub[0] if hub else str(path)
+    if path == PRETRAINED:
+        return "pretrained"
+    return hub[0] if hub else str(path)
 
 
 def load_models(models: Sequence[str | Path], skip_toys: bool = False) -> dict[Path, Checkpoint]:

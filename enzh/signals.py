@@ -11,7 +11,7 @@ from typing import Any
 def on_stop(handler: Any) -> Iterator[None]:
     """Give Ctrl-C and SIGTERM to this signal handler."""
     is_main = threading.current_thread() is threading.main_thread()  # no other gets signals
-    stops = [signal.SIGINT, signal.SIGTERM] * is_main
+    stops = [signal.SIGINT, signal.SIGTERM] if is_main else []
     previous = {each: signal.signal(each, handler) for each in stops}
     try:
         yield

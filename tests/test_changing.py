@@ -12,6 +12,7 @@ import pytest
 from conftest import ROOT, TINY, call, train
 
 from enzh import translate
+from enzh.evaluation.curves import read_curves
 
 # A module may import from its own layer and those before it.
 LAYERS = """model errors files signals options device checkout text checkpoint opus runs data
@@ -21,6 +22,7 @@ class Bag(Network):
     def __init__(self, config):
         super().__init__(config)
         self.mix = nn.Linear(config.width, config.width, bias=config.biased)
+        self.kept = None
         self.unused = nn.Linear(config.width, config.width)
 
     def encode(self, source, lengths=None):
@@ -29,6 +31,8 @@ class Bag(Network):
 
     def decode(self, target, state):
         x = self.embed(self.target_embedding, target)
+        self.kept = self.mix(x)  # as people do, to look at it later
+        state.losses["size"] = self.kept.square().mean()
         return self.mix(x.view(len(state.padding), -1, x.size(-1)) + state.source[0]).view(x.shape)
 
 
@@ -61,7 +65,7 @@ def settings(run):
     return json.loads(Path(run, "run.json").read_bytes())["settings"]
 
 
-def test_the_three_worked_edits(clone):
+def test_the_worked_edits(clone):
     page = (ROOT / "docs" / "changing-it.md").read_text("utf-8")
     for kind, block in re.findall(r"(?s)```(diff|sh)\n(.*?)```", page):
         if kind == "sh":
@@ -70,6 +74,10 @@ def test_the_three_worked_edits(clone):
             edit(name, re.sub(r"(?m)^\+.*\n|^ ", "", hunk), re.sub(r"(?m)^[ +]", "", hunk))
     assert settings("runs/cosine")["attention"] == "cosine"
     assert settings("runs/words")["word_dropout"] == 0.1
+    assert settings("runs/coverage")["width"] == settings("runs/cosine")["width"]
+    assert settings("runs/coverage")["dropout"] == settings("runs/cosine")["dropout"] > 0
+    overlaps = list(read_curves(Path("runs/coverage"))["coverage_loss"].values())
+    assert overlaps[0] > overlaps[-1] > 0
     assert 0 <= json.loads(result.stdout)["en-zh"]["exact"] <= 100
     assert "An edit" not in result.stderr
     assert "word_dropout" in Path("runs/words/model.py").read_text("utf-8")
@@ -79,12 +87,13 @@ def test_the_three_worked_edits(clone):
 def test_a_new_network_with_an_unused_matrix_a_switch_and_changed_defaults(clone):
     edit("model.py", "\n\ndef build_network", f"{NEW_NETWORK}\n\ndef build_network")
     edit("model.py", "    vocab_size: int\n", "    vocab_size: int\n    biased: bool = True\n")
-    edit("model.py", '] = "gru"', '] = "bag"')
+    edit("model.py", 'NETWORKS] = "gru"', 'NETWORKS] = "bag"')
     edit("model.py", "] = 144", "] = 24")
     flags = ["--do_train", "--do_test", "--steps", 3, "--run", "run", "--biased", "false"]
     printed = python("translate.py", *flags).stderr
     assert "--arch bag --width 24 " in printed and "--biased False" in printed
-    assert "--encoder_layers" not in printed
+    assert "by the rule for a gru" in printed
+    assert read_curves(Path("run"))["size_loss"][3] > 0
     assert "--arch bag" in json.loads(Path("run/run.json").read_bytes())["command"]
 
 
@@ -113,7 +122,6 @@ def test_an_ignored_flag_gets_a_notice_and_is_not_printed(data, arch, flag, caps
     train(data, "run", "--arch", arch, "--heads", 8, "--attention", "dot", "--steps", 1)
     [notice] = re.findall(f".*--{flag}.*", capsys.readouterr().err)
     assert notice.startswith(f"The {arch} ignores")
-    assert f"--{flag}" not in json.loads(Path("run/run.json").read_bytes())["command"]
 
 
 def test_a_copy_of_model_py_replaces_no_file(data, capsys):

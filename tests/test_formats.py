@@ -11,14 +11,14 @@ import shutil
 from pathlib import Path
 
 import pytest
-from conftest import call, failure, train
+from conftest import ROOT, call, failure, train
 
 from enzh import Translator, UserError, checkpoint, preprocess, translate
 from enzh.checkpoint import Checkpoint
 from enzh.data import dataset
 from enzh.data.dataset import Data
 
-FIXTURES = Path(__file__).parent / "fixtures"
+FIXTURES = ROOT / "tests" / "fixtures"
 PAIRS = [
     ("We drink tea.", "我们喝茶。"),
     ("We read books.", "我们看书。"),
@@ -29,7 +29,9 @@ PAIRS = [
 ]
 
 
-@pytest.fixture(params=sorted(FIXTURES.glob("*/")), ids=lambda folder: folder.name)
+@pytest.fixture(
+    params=sorted(run.parent for run in FIXTURES.glob("*/run")), ids=lambda folder: folder.name
+)
 def stored(request):
     shutil.copytree(request.param, ".", dirs_exist_ok=True)
 

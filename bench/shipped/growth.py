@@ -31,7 +31,8 @@ def copy_into_corner(new: Tensor, old: Tensor) -> None:
 @torch.no_grad()
 def grow(parent: Checkpoint, vocabulary: Subwords, **shape: Any) -> Checkpoint:
     """A new token starts as the mean of its old ones, and a new layer as the identity."""
-    network = build_network(replace(parent.network.config, vocab_size=len(vocabulary), **shape))
+    config = replace(parent.network.config, vocab_size=len(vocabulary), **shape)
+    network = build_network(replace(config, identity_start=False))  # a new layer is to add nothing
     ids = {token: i for i, token in enumerate(parent.vocabulary.tokens)}
     spellings = [spelling(token, ids) for token in vocabulary.tokens]
     weights = network.state_dict()

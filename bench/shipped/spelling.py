@@ -171,11 +171,11 @@ def amount(old: Decimal, unit: Unit, rng: random.Random) -> Pair:
         return percentage(rng)
     if unit.zh in ("度", "摄氏度"):
         return temperature(rng)
-    is_money = unit.familiar is not None and unit.familiar.zh == "美元"
+    is_money = unit.group is not None and unit.group.zh == "美元"
     if old < 10**6 and rng.random() < (0.08 if is_money else 0.25):
         return foreign_amount(old, is_money, rng)
     if rng.random() < 0.4:
-        unit = rng.choice([u for u in UNITS["en"].values() if u.familiar == unit.familiar])
+        unit = rng.choice([u for u in UNITS["en"].values() if u.group == unit.group])
     whole, cents = rng.randint(1, 99), rng.randint(1, 99)
     chance = rng.random()
     if chance < 0.03:

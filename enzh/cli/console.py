@@ -33,7 +33,7 @@ def typed_lines() -> Iterator[list[str]]:
 
 
 def read_chunks(path: Path | None, encoding: str, size: int) -> Iterator[list[str]]:
-    """From a file, or from standard input if there is no path."""
+    """Yield lists of lines from a file, or from standard input if there is no path."""
     with open(path or sys.stdin.fileno(), "rb", closefd=bool(path)) as stream:
         lines = stream_lines(stream, str(path or "standard input"), encoding, MAX_CHARACTERS)
         while chunk := list(islice(lines, size)):
@@ -41,7 +41,7 @@ def read_chunks(path: Path | None, encoding: str, size: int) -> Iterator[list[st
 
 
 def is_standard_output(path: Path) -> bool:
-    """The shell may have opened a file as /dev/stdout, to add to it."""
+    """Whether the path is standard output, which the shell may have opened to add to a file."""
     with suppress(OSError, ValueError):
         return str(path) == "-" or os.path.samestat(path.stat(), os.fstat(sys.stdout.fileno()))
     return False
@@ -54,7 +54,7 @@ def is_stream(path: Path) -> bool:
 
 @contextmanager
 def open_output(path: Path | None) -> Iterator[TextIO]:
-    """A file appears only once it is whole."""
+    """Open a file, or standard output. A file appears only once it is whole."""
     if path is None or is_standard_output(path):
         yield sys.stdout
     elif is_stream(path):

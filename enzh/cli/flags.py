@@ -41,9 +41,9 @@ def truth(text: str) -> bool:
 
 
 def option_flag(option: Option, shows_default: bool) -> dict[str, Any]:
-    """What `add_argument` needs to make a flag of a setting."""
+    """Return what `add_argument` needs to make a flag of a setting."""
     kind = (get_args(option.type) if isinstance(option.type, UnionType) else [option.type])[0]
-    meaning = option.help + f" (default: {option.default})" * shows_default
+    meaning = f"{option.help} (default: {option.default})" if shows_default else option.help
     flag = {"help": meaning.replace("%", "%%"), "choices": option.choices or None}
     if kind is bool:
         return flag | {"type": truth, "nargs": "?", "const": True, "metavar": "true|false"}

@@ -18,7 +18,7 @@ MANY_EXAMPLES = 500_000
 
 
 def round_up(lengths: np.ndarray) -> np.ndarray:
-    """By an eighth at most. A CPU compiles a kernel for each new shape, so shapes should recur."""
+    """Round lengths up by at most an eighth. A CPU compiles a kernel for each new shape."""
     step = 2 ** np.maximum(0, np.log2(lengths).astype(int) - 3)
     return lengths + -lengths % step
 
@@ -54,15 +54,22 @@ class Examples:
     def __init__(
         self, tokens: np.ndarray, lengths: np.ndarray, directions: list[Direction]
     ) -> None:
-        """`lengths` has a row for each language; two more if sources read otherwise."""
-        self.tokens, self.lengths, self.shape = tokens, lengths.ravel(), lengths.shape
+        """`lengths` has a column for each pair, and a row for its English and one for its Chinese.
+
+        Two more rows may follow: the same sentences as they are read, with noise or stand-ins.
+        """
+        self.tokens = tokens
+        self.lengths = lengths.ravel()
+        self.shape = lengths.shape
         self.starts = self.lengths.cumsum() - self.lengths
         usable = np.flatnonzero(lengths.max(0) <= MAX_TOKENS)
         self.too_long = lengths.shape[1] - len(usable)
         # An example is a source sentence, a target sentence, and the tag of the target's language.
         rows = [usable + row * lengths.shape[1] for row in range(len(lengths))]
-        self.sources = np.concatenate([rows[-2:][each.source == "zh"] for each in directions])
-        self.targets = np.concatenate([rows[each.target == "zh"] for each in directions])
+        as_written = {"en": rows[0], "zh": rows[1]}
+        as_read = {"en": rows[-2], "zh": rows[-1]}
+        self.sources = np.concatenate([as_read[direction.source] for direction in directions])
+        self.targets = np.concatenate([as_written[direction.target] for direction in directions])
         self.tags = np.repeat([TAGS[direction.target] for direction in directions], len(usable))
 
     @classmethod
@@ -73,7 +80,8 @@ class Examples:
         directions: list[Direction],
         as_sources: Sequence[Pair] = (),
     ) -> Self:
-        chunks, lengths = [], list[int]()
+        chunks = []
+        lengths: list[int] = []
         for rows, language in product((pairs, as_sources), ("en", "zh")):
             for start in range(0, len(rows), 10_000):
                 texts = [pair.side(language) for pair in rows[start : start + 10_000]]
@@ -86,7 +94,7 @@ class Examples:
         return len(self.sources)
 
     def count_tokens(self, examples: np.ndarray | slice = slice(None)) -> int:
-        """How many tokens there are to predict, each <eos> included."""
+        """Return how many tokens there are to predict, each <eos> included."""
         return int((self.lengths[self.targets[examples]] + 1).sum())
 
     def labels(self, examples: np.ndarray) -> np.ndarray:
@@ -106,7 +114,7 @@ class Examples:
         return [batches[i] for i in rng.permutation(len(batches))]
 
     def padded(self, sentences: np.ndarray, ends: np.ndarray | int) -> np.ndarray:
-        """One row for each sentence: its tokens, then its end mark, then padding."""
+        """Return a row for each sentence: its tokens, then its end mark, then padding."""
         lengths = self.lengths[sentences]
         columns = np.arange(round_up(lengths + 1).max())
         rows = self.tokens.take(self.starts[sentences, None] + columns, mode="clip")
@@ -123,5 +131,10 @@ class Examples:
         count = np.count_nonzero(labels != PAD)
         positions = np.argsort(labels == PAD, axis=None, kind="stable")[: count + -count % 64]
         lengths = torch.from_numpy((source != PAD).sum(1))
-        rest = (send(array, device) for array in (target, positions, labels.flat[positions]))
-        return Batch(send(source, device), lengths, *rest)
+        return Batch(
+            source=send(source, device),
+            lengths=lengths,
+            target=send(target, device),
+            positions=send(positions, device),
+            labels=send(labels.flat[positions], device),
+        )

@@ -48,7 +48,7 @@ def clean(text: str, language: str) -> str:
 
 
 def clean_pairs(pairs: list[Pair]) -> Iterator[Pair]:
-    """A pair that is too long stays as it is, for the caller to drop or refuse."""
+    """Clean both sides of each pair. One that is too long stays, for the caller to drop."""
     # A line of two words is too short to tell, so ask of the whole file as well.
     sample = pairs[:: len(pairs) // 1000 + 1]
     segmented = is_segmented("\n".join(pair.zh for pair in sample if not pair.is_too_long()))
@@ -60,7 +60,7 @@ def clean_pairs(pairs: list[Pair]) -> Iterator[Pair]:
 
 
 def is_mismatched(pair: Pair) -> bool:
-    """A word takes about 1.6 characters. Only pairs far from that, or in one language, fail."""
+    """Whether a pair is in one language, or far from the usual 1.6 characters for a word."""
     words, han = len(ENGLISH_WORD.findall(pair.en)), count_han(pair.zh)
     if not words or not han or language_of(pair.en) == "zh":
         return True

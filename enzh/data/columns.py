@@ -34,7 +34,7 @@ class Layout(NamedTuple):
 
 
 def language_named(name: str) -> str | None:
-    """For en, English, zh_CN, zho_Hans and chinese2 alike."""
+    """Return the language that a heading names, such as en, English, zh_CN or chinese2."""
     return LANGUAGE_NAMES.get(REGION.sub("", name.strip().lower()).rstrip(" _123456789"))
 
 
@@ -61,13 +61,13 @@ def is_pinyin(text: str, chinese: str) -> bool:
 
 
 def overlap(ours: Sequence[str], theirs: Sequence[str]) -> float:
-    """Two translations of a sentence share many words; a note on it shares few."""
+    """Return the share of words that two columns have in common: high for two translations."""
     a, b = ([set(re.findall(f"[{HAN}]|[a-z]+", x.lower())) for x in xs] for xs in (ours, theirs))
     return mean(len(x & y) / max(1, len(x), len(y)) for x, y in zip(a, b, strict=True))
 
 
 def columns_of(language: str, rows: list[Row]) -> list[int]:
-    """Less those of codes, categories and pinyin. None, if it is unclear which is the text."""
+    """Return this language's text columns, or none if it is unclear which hold the text."""
     texts = {i: [cell(row, i).strip() for row in rows] for i in range(max(map(len, rows)))}
     chinese = [max(row, key=count_han) for row in rows]
 
@@ -75,30 +75,32 @@ def columns_of(language: str, rows: list[Row]) -> list[int]:
         return mean(cell_language(text) == language for text in texts[column])
 
     found = [column for column in texts if share(column) > 0.5]
-    signs_of_other_content = [
+    signs_of_other_content = [  # language codes, pinyin, categories
         lambda cells: all(map(language_named, cells)),
         lambda cells: mean(map(is_pinyin, cells, chinese)) > 0.6 and language == "en",
         lambda cells: len(set(cells)) <= len(cells) / 2,
         lambda cells: mean(text[-1:].isalnum() for text in cells) > 0.8,  # no sentences
     ]
-    for is_other in signs_of_other_content if len(found) > 1 else ():
-        found = [column for column in found if not is_other(texts[column])] or found
+    for is_other in signs_of_other_content:
+        if len(found) > 1:
+            found = [column for column in found if not is_other(texts[column])] or found
     alike = [column for column in found if overlap(texts[found[0]], texts[column]) > 0.25]
     is_usual = found[:1] == [0 if language == "en" else 1]  # and what follows is a note
     return (alike or found[:1]) if len(alike) == len(found) or is_usual else []
 
 
 def find_layout(rows: Rows, name: str, is_glossary: bool = False) -> Layout | None:
-    """None if the table is not of the two languages."""
-    start, top = 1, list(islice(rows.items(), 11))
+    """Return where the pairs are, or None if the table is not of the two languages."""
+    start = 1
+    top = list(islice(rows.items(), 11))
     for (line, row), (_, below) in zip(top, top[1:], strict=False):  # a title may come first
         headings = [text.strip().lower() for text in row]
         # A code that stands on every row is no heading.
-        named = [x != cell(below, i) and language_named(x) for i, x in enumerate(row)]
-        if "en" in named and "zh" in named:
-            return Layout(
-                line + 1, *([i for i, x in enumerate(named) if x == y] for y in ("en", "zh"))
-            )
+        named = {i: language_named(text) for i, text in enumerate(row) if text != cell(below, i)}
+        en = [column for column, language in named.items() if language == "en"]
+        zh = [column for column, language in named.items() if language == "zh"]
+        if en and zh:
+            return Layout(line + 1, en, zh)
         is_term = is_glossary and is_bilingual(row)
         if len(OTHER_HEADINGS.intersection(headings)) >= 2 and not is_term:
             start = line + 1
@@ -110,7 +112,9 @@ def find_layout(rows: Rows, name: str, is_glossary: bool = False) -> Layout | No
         return None
     en, zh = (columns_of(language, [rows[n] for n in bilingual]) for language in ("en", "zh"))
     # A title or an unknown heading is skipped. A name that is the same in both is a pair.
-    for line, row in sample.items() if en and zh else ():
+    for line, row in sample.items():
+        if not (en and zh):
+            break
         english, chinese = cell(row, en[0]).strip(), cell(row, zh[0]).strip()
         is_pair = english == chinese or is_glossary or is_bilingual([f"{english} a", chinese])
         if english and chinese and is_pair:

@@ -39,7 +39,7 @@ class Source:
 
 
 def default_corpus() -> list[Path]:
-    """Whatever the user has put in corpus/, or else the sample."""
+    """Return corpus/ if the user has put something there, or else the sample."""
     found = [path for path in sorted(Path("corpus").glob("*")) if path.name != "sample"]
     return [Path("corpus")] if any(map(holds_text, found)) else [SAMPLE]
 
@@ -49,7 +49,7 @@ def holds_text(path: Path) -> bool:
 
 
 def walk(path: Path) -> Iterator[File]:
-    """Every file under a path, in zips too, but none in a system's own folders or in enzh's."""
+    """Yield every file under a path, in zips too, but none in a system's folders or enzh's."""
     if path.is_dir():
         for child in sorted(path.iterdir(), key=str):
             is_sample = child.name == "sample" and path.name == "corpus"
@@ -74,7 +74,7 @@ def split_named_by(file: File) -> str | None:
 
 
 def files_of(paths: Sequence[Path]) -> list[File]:
-    """One of two aligned files brings the other."""
+    """Return the files under these paths. Naming one of two aligned files brings the other."""
     files = {str(file): file for path in paths for file in walk(path)}
     for path in paths:
         if path.is_file():
@@ -83,7 +83,7 @@ def files_of(paths: Sequence[Path]) -> list[File]:
 
 
 def files_on_disk(paths: Sequence[Path]) -> list[Path]:
-    """Those that an output could replace: none inside a zip."""
+    """Return the files that an output could replace, which excludes those inside a zip."""
     return [file for file in files_of(paths) if isinstance(file, Path)]
 
 
@@ -91,10 +91,8 @@ def source_of(name: str, file: File, texts: Texts, unaligned: int) -> Source:
     if is_tokenized(list(map(Pair, texts["en"][0], texts["zh"][0]))):
         notify(f"{name} was tokenised for another toolkit, which is undone")
         texts = {side: [[detokenize(x, side) for x in xs] for xs in texts[side]] for side in texts}
-    pairs, further = (
-        list(map(Pair, texts["en"][0], texts["zh"][0])),
-        {k: texts[k][1:] for k in texts},
-    )
+    pairs = list(map(Pair, texts["en"][0], texts["zh"][0]))
+    further = {language: versions[1:] for language, versions in texts.items()}
     return Source(
         name, str(file), str(file.parent), split_named_by(file), pairs, unaligned, further
     )
@@ -104,10 +102,14 @@ def read_sources(
     paths: Sequence[Path], encoding: str = "utf-8", columns: Sequence[int] | None = None
 ) -> Iterator[Source]:
     """Read every corpus under `paths`. Other files in a folder or zip are skipped, and named."""
-    files, found = files_of(paths), False
+    files = files_of(paths)
+    found = False
     partners = find_partners([file for file in files if not NO_CORPUS.match(file.name)])
     for file in files:
-        name, texts, unaligned, is_named = str(file), None, 0, file in paths
+        name = str(file)
+        is_named = file in paths
+        texts = None
+        unaligned = 0
         if name in partners:
             first, *others = (f for side in sorted(partners[name]) for f in partners[name][side])
             if file is not first:

@@ -22,7 +22,7 @@ SPLIT_FILES = ("train.txt", "valid.txt", "test.txt")
 
 
 def corpus_stamp(paths: Sequence[Path]) -> str:
-    """Changes when a corpus file is added, removed or saved."""
+    """Return a fingerprint that changes when a corpus file is added, removed or saved."""
     stamps = []
     for file in (file for path in paths if path.exists() for file in walk(path)):
         if not NO_CORPUS.match(file.name):
@@ -32,7 +32,7 @@ def corpus_stamp(paths: Sequence[Path]) -> str:
 
 
 def own_files(folder: Path) -> list[str]:
-    """What an earlier preprocess.py wrote here."""
+    """Return the names of the files that an earlier preprocess.py wrote here."""
     try:
         vocabulary = TOKENIZERS[Data.open(folder).tokenizer]
     except UserError:
@@ -52,7 +52,7 @@ def write_data(
     vocabulary: Vocabulary,
     corpus: Sequence[Path] | None,
 ) -> None:
-    """`corpus` is None where the default corpus was read."""
+    """Write a data folder, whole or not at all. `corpus` is None for the default corpus."""
     paths = corpus or default_corpus()
     manifest = {
         "format": FORMAT,
@@ -123,7 +123,7 @@ class Data:
         raise UserError(f"{path} is damaged; run preprocess.py again")
 
     def fingerprint(self) -> str:
-        """Identifies the training and valid pairs, so that a run is never resumed on others."""
+        """Return a hash of the training and valid pairs, so that no run is resumed on others."""
         digest = hashlib.sha256()
         for name in ("train.txt", "valid.txt"):
             with (self.folder / name).open("rb") as file:

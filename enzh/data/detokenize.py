@@ -12,7 +12,7 @@ SPACED_MARK = re.compile(r"\w [.?!,](?: |$)| &(?:apos|quot);")
 
 
 def is_tokenized(pairs: list[Pair]) -> bool:
-    """Of the whole file: one line with a space before its full stop is a slip of the hand."""
+    """Whether a whole file is tokenised. One line with a space before its full stop is a slip."""
     sample = [pair.en[:2000] for pair in pairs[:: len(pairs) // 1000 + 1]]
     spaced, split = (sum(bool(x.search(text)) for text in sample) for x in (SPACED_MARK, SUBWORD))
     return 2 * spaced > len(sample) or 10 * split > len(sample)

@@ -22,7 +22,7 @@ HEADERS = {"User-Agent": "enzh", "Accept": "*/*"}  # ManyThings refuses Python's
 
 
 def download(name: str, corpus: Path) -> Path:
-    """No hash is pinned, since the files change under their addresses; a zip has its own check."""
+    """Fetch a corpus. No hash is pinned, since the files change; a zip has its own check."""
     url = URLS[name]
     path = corpus / name / url.rsplit("/", 1)[1]
     if path.exists():

@@ -6,7 +6,6 @@ from os.path import realpath
 from pathlib import Path
 
 from enzh.data import download as downloads
-from enzh.data.cleaning import clean_pairs
 from enzh.data.corpus import Source, default_corpus, files_of, files_on_disk, read_sources
 from enzh.data.dataset import check_writable, write_data
 from enzh.data.splits import make_splits
@@ -17,7 +16,6 @@ from enzh.text.vocabulary import TOKENIZERS
 Paths = str | PathLike[str] | Sequence[str | PathLike[str]] | None
 MAX_WEIGHT = 100
 RANGES = {
-    "copies": (2, 100),
     "vocab_size": (10, 200_000),
     "limit": (1, 10**9),
     "max_test": (1, 10**9),
@@ -46,8 +44,6 @@ def prepare(
     test: Paths = None,
     exclude: Paths = None,
     train_only: Paths = None,
-    oversample: Paths = None,
-    copies: int = 3,
     weight: Mapping[str | PathLike[str], float] | None = None,
     download: str | Sequence[str] | None = None,
     tokenizer: str = "subword",
@@ -60,13 +56,14 @@ def prepare(
     say: Callable[[str], None] = notify,
 ) -> Path:
     """Write the data folder and return it. The keywords are preprocess.py's flags."""
-    for name, value in zip(RANGES, (copies, vocab_size, limit, max_test, seed), strict=True):
+    for name, value in zip(RANGES, (vocab_size, limit, max_test, seed), strict=True):
         check_range(name, value, *RANGES[name])
     check_choice("tokenizer", tokenizer, TOKENIZERS)
     check_encoding(encoding)
     roles = {"valid": valid, "test": test, "exclude": exclude, "train_only": train_only}
-    folder, fetched = Path(data), list[Path]()
-    inputs = [path for each in (corpus, oversample, *roles.values()) for path in as_paths(each)]
+    folder = Path(data)
+    fetched: list[Path] = []
+    inputs = [path for each in (corpus, *roles.values()) for path in as_paths(each)]
     files = files_on_disk(inputs if corpus else inputs + default_corpus())
     check_writable(folder, tokenizer, files)
     for name in [download] if isinstance(download, str) else download or []:
@@ -86,12 +83,6 @@ def prepare(
     if not splits["train"]:
         notify(report)
         raise UserError("no training pairs are left; add a corpus that is no valid or test set")
-
-    if oversample:
-        favoured = {pair for source in read(oversample) for pair in clean_pairs(source.pairs)}
-        extra = [pair for pair in splits["train"] if pair in favoured]
-        splits["train"] += extra * (copies - 1)
-        report += f"\n{len(extra):,} training pairs are written {copies} times"
 
     vocabulary = TOKENIZERS[tokenizer].build(splits["train"], vocab_size)
     write_data(folder, splits, vocabulary, named)

@@ -1,13 +1,11 @@
 """Reading a file's lines, also from inside a zip or a gzip, within limits."""
 
-import codecs
 import gzip
 import io
 import re
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -69,19 +67,13 @@ def read_lines(file: File, encoding: str, limit: int = MAX_BYTES) -> list[str]:
     content = read_bytes(file)
     if max(content.count(b"\n"), content.count(b"\r")) > MAX_LINES:
         raise too_large(file, f"{MAX_LINES:,} lines")
-    if not codecs.lookup(encoding).name.startswith("utf-8") and not content.isascii():
-        with suppress(UnicodeError):  # one flag serves all files, and GBK would read it as nonsense
-            content.decode()
-            if b"\0" not in content and len(content) > 40:
-                raise UserError(
-                    f"{file} is UTF-8, and --encoding is {encoding}; save all files alike"
-                )
     return list(stream_lines(io.BytesIO(content), str(file), encoding, limit))
 
 
 def stream_lines(stream: BinaryIO, name: str, encoding: str, limit: int) -> Iterator[str]:
-    """Only \\n ends a line: a stray \\r or U+2028 in a sentence would shift every later pair."""
-    text, number = io.TextIOWrapper(stream, encoding, newline="\n"), 1
+    """Yield the lines. Only \\n ends one: a stray \\r in a sentence would shift all later pairs."""
+    text = io.TextIOWrapper(stream, encoding, newline="\n")
+    number = 1
     try:
         while line := text.readline(limit + 3).removeprefix("\ufeff"):  # it may be endless
             if "\0" in line:  # English in UTF-16 is valid UTF-8, with a zero after each letter

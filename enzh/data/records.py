@@ -18,12 +18,15 @@ TMX_CODES = ("bpt", "ept", "it", "ph", "ut")  # these hold the source document's
 
 
 def as_rows(records: Iterable[tuple[int, Any]]) -> Rows:
-    """Lists are rows as they are. Objects' keys become a header, if they name both languages."""
-    keys, rows = dict[str, None](), Rows()
+    """Turn lists or objects into rows. Keys become a header, if they name both languages."""
+    keys: dict[str, None] = {}  # a set that keeps its order
+    rows: Rows = {}
     for number, record in records:
         if isinstance(record, dict):
-            record = nested if isinstance(nested := record.get("translation"), dict) else record
-            keys |= dict.fromkeys(record) if len(keys) < MAX_KEYS else {}
+            if isinstance(record.get("translation"), dict):
+                record = record["translation"]
+            if len(keys) < MAX_KEYS:
+                keys |= dict.fromkeys(record)
             record = [record.get(key) for key in list(keys)[:MAX_KEYS]]
         if isinstance(record, list):
             rows[number] = [each if isinstance(each, str) else "" for each in record]
@@ -32,8 +35,10 @@ def as_rows(records: Iterable[tuple[int, Any]]) -> Rows:
 
 
 def json_rows(file: File, encoding: str) -> Rows:
-    """One value, or one to a line: both are published as .json."""
-    text, decoder, values = "\n".join(read_lines(file, encoding)), json.JSONDecoder(), []
+    """Read one JSON value, or one to a line: both are published as .json."""
+    text = "\n".join(read_lines(file, encoding))
+    decoder = json.JSONDecoder()
+    values = []
     position, line = 0, 1
     try:
         while (start := json.decoder.WHITESPACE.match(text, position).end()) < len(text):  # type: ignore[attr-defined]
@@ -69,7 +74,9 @@ def parquet_rows(file: File, encoding: str) -> Rows:
 
 def parse_xml(file: File, encoding: str) -> Element:
     """Return the root. ElementTree's own parser would expand entities, and nest without limit."""
-    parser, builder, depth = expat.ParserCreate(), TreeBuilder(), 0
+    parser = expat.ParserCreate()
+    builder = TreeBuilder()
+    depth = 0
 
     def refuse(cause: str) -> None:
         raise UserError(f"{file}, line {parser.CurrentLineNumber}: {cause}")

@@ -29,7 +29,7 @@ class Tally:
             ", ".join(f"{count:,} {label}" for label, count in counts.items() if count) or "none"
             for counts in (self.kept, self.dropped)
         )
-        weight = f"; weight {self.weight:g}" * (self.weight != 1)
+        weight = f"; weight {self.weight:g}" if self.weight != 1 else ""
         return f"{self.name}: read {self.read:,}; kept {kept}; dropped {dropped}{weight}"
 
 
@@ -106,7 +106,7 @@ def hold_out(sources: list[tuple[list[Pair], list[str]]], seed: int) -> dict[Pai
 
 
 def weighted(weights: Iterable[tuple[Pair, float]], seed: int) -> list[Pair]:
-    """With a weight of 2.3, each pair comes twice, and three in ten a third time."""
+    """Repeat each pair by its weight: with 2.3, twice, and three in ten a third time."""
     rng = random.Random(seed)
     return [pair for pair, weight in weights for _ in range(int(weight + rng.random()))]
 
@@ -118,7 +118,10 @@ def make_splits(
     limit: int | None = None,
     max_test: int | None = None,
 ) -> tuple[dict[str, list[Pair]], list[Tally]]:
-    """`given` holds the sources of each role: valid, test, exclude and train_only."""
+    """Return the three splits, and what became of each source.
+
+    `given` holds the sources that a flag names, by role: valid, test, exclude and train_only.
+    """
     parts: dict[str, list[tuple[list[Pair], Tally]]] = defaultdict(list)
     tallies = []
     divisible = []  # the sources that valid and test pairs may be drawn from
@@ -164,7 +167,8 @@ def make_splits(
                     kept[pair] = tally
         if split != "train":
             claimed.update(sentence for pair in kept for sentence in sentence_keys(pair))
-        cap, flag = {"train": (limit, "limit"), "test": (max_test, "max_test")}.get(split, (0, ""))
+        cap = {"train": limit, "test": max_test}.get(split)
+        flag = "limit" if split == "train" else "max_test"
         if cap and len(kept) > cap:  # test pairs beyond it stay out of training all the same
             for pair in random.Random(seed).sample(list(kept), len(kept) - cap):
                 kept.pop(pair).dropped[f"over --{flag}"] += 1

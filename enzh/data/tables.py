@@ -18,7 +18,7 @@ QUOTED = re.compile('"(?:[^"]|"")*"')
 
 
 def is_all_quoted(lines: list[str]) -> bool:
-    """Some programs put quotes around every cell of a TSV, which makes it a CSV with tabs."""
+    """Whether every cell of a TSV has quotes around it, which makes it a CSV with tabs."""
     lines = [line.strip() for line in lines[:100] if line.strip()]
     cells = [cell for line in lines for cell in line.split("\t") if cell]
     return len(lines) > 1 and all(cell.startswith('"') and cell.endswith('"') for cell in cells)
@@ -36,7 +36,7 @@ def tabbed_rows(lines: list[str]) -> Iterator[tuple[int, Row]]:
 
 
 def csv_rows(text: str, file: File) -> Iterator[tuple[int, Row]]:
-    """Spreadsheets separate cells by commas or semicolons, depending on the user's country."""
+    """Yield numbered rows. The separator is a comma or a semicolon, by the user's country."""
 
     def bilingual_rows(delimiter: str) -> int:
         lines = (line[:10_000] for line in text[:100_000].splitlines())
@@ -59,8 +59,10 @@ def alternating(rows: Rows, file: File) -> Rows:
     changes = sum(a != b for a, b in zip(languages, languages[1:], strict=False))
     if changes < max(1, 0.7 * (len(languages) - 1)):
         return rows
-    lines = lines[languages[0] == languages[1] :]  # a title
-    order, joined = [language_of(text) for _, text in lines[:2]], Rows()
+    if languages[0] == languages[1]:  # a title
+        lines = lines[1:]
+    order = [language_of(text) for _, text in lines[:2]]
+    joined: Rows = {}
     for i in range(0, len(lines), 2):
         texts = [text for _, text in lines[i : i + 2]]
         if len(texts) < 2 or language_of(texts[order.index("en") if "en" in order else 0]) == "zh":
@@ -69,11 +71,30 @@ def alternating(rows: Rows, file: File) -> Rows:
     return joined
 
 
+def check_rows(rows: Rows, layout: Layout, file: File, is_csv: bool) -> None:
+    """Refuse a row that a line break or a separator inside a sentence has shifted."""
+    widths = Counter(len(row) for row in rows.values() if len(row) > 1)
+    usual = max(widths, key=lambda width: (widths[width], -width))
+    for line, row in rows.items():
+        is_half = len(row) == 1 and row[0].count('"') % 2 and '"' in (row[0][0], row[0][-1])
+        if is_half and not is_csv:
+            raise UserError(f"{file}, line {line}: a cell has a line break; save the file as CSV")
+        if line < layout.first_line or not (any(row[usual:]) and is_bilingual(row)):
+            continue
+        if not is_csv and is_bilingual([cell(row, layout.en[0]), cell(row, layout.zh[0])]):
+            continue  # in a TSV, one more cell may be a note
+        cure = "quote any text that holds the separator" if is_csv else "remove the stray tab"
+        raise UserError(
+            f"{file}, line {line}: {len(row)} cells where other rows have {usual}; {cure}"
+        )
+
+
 def read_table(
     file: File, encoding: str, columns: Sequence[int] | None = None, is_glossary: bool = False
 ) -> Texts | None:
-    """None if the file is no table of the two languages."""
-    kind, is_csv = name_parts(file)[-1], False
+    """Return a table's texts, or None if it is no table of the two languages."""
+    kind = name_parts(file)[-1]
+    is_csv = False
     if kind in RECORDS:
         numbered = iter(RECORDS[kind](file, encoding).items())
     else:
@@ -94,20 +115,8 @@ def read_table(
         layout = find_layout(rows, str(file), is_glossary)
     if layout is None:
         return None
-    widths = Counter(len(row) for row in rows.values() if len(row) > 1)
-    usual = max(widths, key=lambda width: (widths[width], -width))
-    for line, row in rows.items() if kind not in RECORDS and not is_csv else ():
-        if len(row) == 1 and row[0].count('"') % 2 and '"' in (row[0][0], row[0][-1]):
-            raise UserError(f"{file}, line {line}: a cell has a line break; save the file as CSV")
+    if kind not in RECORDS:
+        check_rows(rows, layout, file, is_csv)
     rows = {line: row for line, row in rows.items() if line >= layout.first_line}
-    for line, row in rows.items() if kind not in RECORDS else ():
-        # A separator inside a sentence shifts its cells. In a TSV, one more cell may be a note.
-        if any(row[usual:]) and is_bilingual(row):
-            if not is_csv and is_bilingual([cell(row, layout.en[0]), cell(row, layout.zh[0])]):
-                continue
-            cure = "quote any text that holds the separator" if is_csv else "remove the stray tab"
-            raise UserError(
-                f"{file}, line {line}: {len(row)} cells where other rows have {usual}; {cure}"
-            )
     sides = {"en": layout.en, "zh": layout.zh}
     return {side: [[cell(row, i) for row in rows.values()] for i in sides[side]] for side in sides}

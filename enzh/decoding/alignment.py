@@ -12,8 +12,9 @@ CONTENT = re.compile(rf"\w|{PLACEHOLDER.pattern}")
 
 
 def token_of_each_character(text: str, tokens: list[str]) -> np.ndarray:
-    """A character that is spelled in bytes counts to the token that follows it."""
-    owners, position = np.full(len(text), len(tokens) - 1), 0
+    """Return each character's token. One that is spelled in bytes counts to the next token."""
+    owners = np.full(len(text), len(tokens) - 1)
+    position = 0
     text = "".join(character.lower()[0] for character in text)  # a capital may be a token apart
     for i, token in enumerate(tokens):
         spelled = chr(int(token[3:5], 16)) if re.fullmatch("<0x..>", token) else token.lstrip("▁")
@@ -43,10 +44,12 @@ def by_character(
 
 
 def best_run(gains: np.ndarray) -> tuple[int, int]:
-    """The stretch with the highest sum (Kadane's algorithm)."""
+    """Return the stretch with the highest sum (Kadane's algorithm)."""
     best, total, start = (-np.inf, 0, 1), 0.0, 0
     for i, gain in enumerate(gains):
-        total, start = (total + gain, start) if total > 0 else (gain, i)
+        if total <= 0:  # what came before is no help
+            total, start = 0.0, i
+        total += gain
         best = max(best, (total, start, i + 1))
     return best[1:]
 
@@ -54,19 +57,20 @@ def best_run(gains: np.ndarray) -> tuple[int, int]:
 def place_styles(
     styles: tuple[Style, ...], source: str, translation: str, alignment: np.ndarray
 ) -> list[tuple[int, int]]:
-    """For each style, the stretch of the translation that attends to its words more than to others.
+    """Return, for each style, the stretch of the translation that mostly attends to its words.
 
     One inside another stays inside it, and two side by side do not overlap, so tags balance.
     """
     units = list(UNIT.finditer(translation))
     if not units:
         return [(0, 0)] * len(styles)
-    weights = np.array(
-        [alignment[slice(*unit.span())].mean(0) for unit in units]
-    )  # (units, characters)
+    # (units, source characters)
+    weights = np.array([alignment[unit.start() : unit.end()].mean(0) for unit in units])
     is_word = np.array([bool(CONTENT.match(unit[0])) for unit in units])
     is_marker = np.array([bool(PLACEHOLDER.match(unit[0])) for unit in units])
-    owners, parents, places = np.full(len(units), -1), [-1], list[tuple[int, int]]()
+    owners = np.full(len(units), -1)  # the innermost style of each unit
+    parents = [-1]  # the styles that are open
+    places: list[tuple[int, int]] = []
     for i, (start, end, opening, closing) in enumerate(styles):
         while parents[-1] >= 0 and styles[parents[-1]].end < end:
             parents.pop()
@@ -82,13 +86,17 @@ def place_styles(
             gains = np.where(is_word | (end == len(source)), 1.0, 0.0)
         gains -= 1e3 * ~is_free
         likeliest = np.where(is_word, gains, -1e2).argmax()
-        gains[likeliest] = max(gains[likeliest], 1e-2) if is_free[likeliest] else -1e3  # some word
+        if is_free[likeliest]:  # every style gets some word
+            gains[likeliest] = max(gains[likeliest], 1e-2)
         if not (opening and closing):  # its other side is in another sentence
             gains[-1 if opening else 0] += 500
         first, last = best_run(gains)
         rivals = sum(other.start >= end for other in styles[i + 1 :])  # each needs a word too
         while last - first > 1 and (is_free & is_word).sum() - is_word[first:last].sum() < rivals:
-            first, last = (first + 1, last) if gains[first] < gains[last - 1] else (first, last - 1)
+            if gains[first] < gains[last - 1]:
+                first += 1
+            else:
+                last -= 1
         if not is_free[first]:  # the translation has too few words
             places.append((places[-1][1], places[-1][1]))
             parents.append(i)

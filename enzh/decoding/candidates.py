@@ -31,7 +31,8 @@ class Candidate(NamedTuple):
 
     text: str
     hypothesis: Hypothesis  # with the penalty for its faults
-    shown: Segment  # what the network read
+    source: Segment
+    shown: Segment  # the source as the network read it
     is_whole: bool = True  # whether it has every value and term that the network read
 
 
@@ -50,7 +51,7 @@ class Speller:
         return bool(shown.styles) or (copies_unknown and UNK in hypothesis.tokens)
 
     def spell(
-        self, shown: Segment, hypothesis: Hypothesis, attention: np.ndarray | None
+        self, source: Segment, shown: Segment, hypothesis: Hypothesis, attention: np.ndarray | None
     ) -> Candidate | None:
         """Return None for a hypothesis that says nothing."""
         language, into = self.finder.direction.source, self.finder.direction.target
@@ -67,7 +68,9 @@ class Speller:
         if not CONTENT.search(text):
             return None
         if self.plain:
-            return Candidate(restore(shown, text, [], [], self.traditional), hypothesis, shown)
+            return Candidate(
+                restore(shown, text, [], [], self.traditional), hypothesis, source, shown
+            )
 
         missing = missing_outputs(shown, text, into)
         faults = len(missing) + count_faults(shown, text, language)
@@ -78,7 +81,7 @@ class Speller:
             places = place_styles(shown.styles, shown.text, text, alignment)
         text = restore(shown, text, places, missing, self.traditional)
         penalised = Hypothesis(tokens, hypothesis.log_probability + FAULT * faults)
-        return Candidate(text, penalised, shown, is_whole=not missing)
+        return Candidate(text, penalised, source, shown, is_whole=not missing)
 
     def copy(self, segment: Segment) -> Candidate:
         """Return the segment with its outputs in place, for when the network has nothing to add."""
@@ -91,7 +94,7 @@ class Speller:
                 text = convert_marks(text, self.finder.direction)
             places = [(style.start, style.end) for style in shown.styles]
             text = restore(shown, text, places, [], self.traditional)
-        return Candidate(text, Hypothesis([], 0.0), shown)
+        return Candidate(text, Hypothesis([], 0.0), segment, shown)
 
 
 def distinct(candidates: list[Candidate]) -> list[Candidate]:

@@ -14,7 +14,7 @@ NO_REPEAT = 3
 
 
 def ban(banned: list[int]) -> Constraint:
-    """These tokens never come, and a translation is never empty."""
+    """Forbid these tokens, and an empty translation."""
 
     def constrain(log_probs: Tensor, tokens: Tensor, sentences: Tensor) -> None:
         log_probs[:, banned if tokens.size(1) > 1 else [*banned, EOS]] = -math.inf
@@ -23,11 +23,12 @@ def ban(banned: list[int]) -> Constraint:
 
 
 def most_repeats(source: Sequence[object], n: int) -> int:
+    """Return how often the commonest run of n items comes."""
     return max(Counter(zip(*(source[i:] for i in range(n)), strict=False)).values(), default=1)
 
 
 def no_loops(sources: list[list[int]], device: torch.device, n: int = NO_REPEAT) -> Constraint:
-    """A small model falls into loops, so an n-gram may come only as often as one in the source."""
+    """Forbid loops: a run of n tokens may come only as often as one does in the source."""
     allowed = torch.tensor([most_repeats(source, n) for source in sources], device=device)
 
     def constrain(log_probs: Tensor, tokens: Tensor, sentences: Tensor) -> None:

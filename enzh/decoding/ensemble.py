@@ -1,6 +1,5 @@
 """One network or several, at work on token ids: searching, scoring and aligning, in batches."""
 
-import copy
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,22 +12,28 @@ from enzh.decoding.constraints import ban, no_loops
 from enzh.decoding.search import Hypothesis, beam_search, mix
 from enzh.decoding.shortlist import Narrowed, Shortlist
 from enzh.device import decoding_dtype
-from enzh.model import PAD, Network
+from enzh.model import PAD, Network, copy_of
 from enzh.text.vocabulary import BOS, EOS
 
 BATCH_TOKENS = 12_000  # source tokens times beam size
 FORCED_TOKENS = 2000  # in a batch whose logits are all held at once
 
 Tokens = list[int]
+ALL = slice(None)
+
+
+def ready_to_decode(network: Network, device: torch.device, dtype: torch.dtype) -> Network:
+    """Return the network itself if it is as needed, or else a copy: it may still be training."""
+    dtype, weights = decoding_dtype(network, device, dtype), network.output.weight
+    if not network.training and weights.device == device and weights.dtype == dtype:
+        return network
+    return copy_of(network).to(device, dtype)
 
 
 class Ensemble:
     def __init__(self, networks: Sequence[Network], device: torch.device, dtype: torch.dtype):
         self.device = device
-        self.networks = [
-            copy.deepcopy(network).to(device, decoding_dtype(network, device, dtype)).eval()
-            for network in networks
-        ]
+        self.networks = [ready_to_decode(network, device, dtype) for network in networks]
 
     def pad(self, rows: Sequence[Tokens]) -> Tensor:
         tensors = list(map(torch.tensor, rows))
@@ -75,19 +80,29 @@ class Ensemble:
         return scores.tolist()
 
     @torch.inference_mode()
+    def attention_shape(self) -> tuple[int, int]:
+        """Return how many layers and heads attend to the source, in the network with the fewest."""
+        token = self.pad([[BOS]])
+        shapes = [network.align(token, token).shape for network in self.networks]
+        return min(shape[0] for shape in shapes), min(shape[2] for shape in shapes)
+
+    @torch.inference_mode()
     def align(
-        self, sources: list[Tokens], targets: list[Tokens], layers: slice = slice(None)
+        self, sources: list[Tokens], targets: list[Tokens], layers: slice = ALL, heads: slice = ALL
     ) -> list[np.ndarray]:
         """Return where the networks look in each source, as they write each token and <eos>.
 
-        Each array is (target tokens + 1, source tokens): a mean over these layers' heads.
+        Each array is (target tokens + 1, source tokens): a mean over these layers and heads.
         """
         widths = np.array([len(a) + len(b) for a, b in zip(sources, targets, strict=True)])
         alignments = [np.zeros(0)] * len(sources)
         for rows in batches_by_length(widths, BATCH_TOKENS):
             source = self.pad([sources[i] for i in rows])
             target = self.pad([[BOS, *targets[i]] for i in rows])
-            each = [network.align(source, target, layers) for network in self.networks]
+            each = [
+                network.align(source, target)[layers, :, heads].mean((0, 2))
+                for network in self.networks
+            ]
             weights = torch.stack(each).mean(0).cpu().numpy()  # (B, T, S)
             for i, padded in zip(rows, weights, strict=True):
                 alignments[i] = padded[: len(targets[i]) + 1, : len(sources[i])]

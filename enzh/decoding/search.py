@@ -15,7 +15,7 @@ class Hypothesis(NamedTuple):
     log_probability: float  # with it
 
     def score(self, length_penalty: float) -> float:
-        """Each token lowers the probability, so raw probabilities would favour short output."""
+        """Divide by a power of the length, since raw probabilities would favour short output."""
         return self.log_probability / (len(self.tokens) + 1) ** length_penalty
 
 
@@ -33,7 +33,7 @@ Constraint = Callable[[Tensor, Tensor, Tensor], None]
 
 
 def mix(logits: list[Tensor]) -> Tensor:
-    """An ensemble's log probabilities: the log of the mean of its networks' probabilities."""
+    """Return an ensemble's log probabilities: the log of its networks' mean probability."""
     if len(logits) == 1:
         return logits[0].log_softmax(-1)
     return torch.stack(logits).log_softmax(-1).logsumexp(0) - math.log(len(logits))
@@ -68,7 +68,8 @@ def beam_search(
     for length in range(1, max(max_lengths) + 2):
         steps = zip(networks, states, strict=True)
         log_probs = mix([network.step(tokens[:, -1], state) for network, state in steps])  # (N, V)
-        width, active = totals.size(1), sentences.tolist()
+        width = totals.size(1)  # hypotheses of each sentence
+        active = sentences.tolist()
         for constrain in constraints:
             constrain(log_probs, tokens, sentences.repeat_interleave(width))
         endings = totals + log_probs[:, EOS].view_as(totals)  # (B, K)

@@ -194,7 +194,7 @@ class Translator:
     def score(
         self, source: str | Iterable[str], target: str | Iterable[str], direction: str | None = None
     ) -> float | list[float]:
-        """How likely the network finds a translation, or each of many: its mean log probability."""
+        """Return how likely a translation is, or each of many: its mean log probability."""
         sources, targets = ([x] if isinstance(x, str) else list(x) for x in (source, target))
         if len(sources) != len(targets):
             raise UserError(f"there are {len(sources)} sources but {len(targets)} targets")
@@ -263,7 +263,7 @@ class Translator:
         return document.translated(translate_runs, chosen.target, bilingual)
 
     def direction_of(self, text: str, direction: str | None = None) -> Direction:
-        """The direction given, the model's only one, or the one that the text's script implies."""
+        """Return the direction given, or the model's only one, or the one of the text's script."""
         if direction is not None:
             return check_direction(direction, list(self.decodings))
         if len(self.directions) == 1:
@@ -352,7 +352,7 @@ class Translator:
         attention = dict(zip(needy, alignments, strict=True))
         spelled: Found = {segment: [] for segment in segments}
         for n, (i, hypothesis) in enumerate(found):
-            if candidate := speller.spell(shown[i], hypothesis, attention.get(n)):
+            if candidate := speller.spell(wanted[i], shown[i], hypothesis, attention.get(n)):
                 spelled[wanted[i]].append(candidate)
         return [distinct(spelled[each]) or [speller.copy(each)] for each in segments]
 

@@ -1,7 +1,7 @@
 """Subtitle files: finding each cue's text, which is then changed where it stands.
 
 pysubs2 is not used, since a file that it writes back has lost cue settings, identifiers, notes,
-voices and fonts. tests/test_subtitles.py shows that.
+voices and fonts. tests/documents/test_subtitles.py shows that.
 """
 
 import re

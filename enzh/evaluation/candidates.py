@@ -16,7 +16,7 @@ from enzh.data.cleaning import clean
 from enzh.decoding.search import mix
 from enzh.decoding.translator import CHUNK_LINES, Translator
 from enzh.evaluation.testset import Testset
-from enzh.model import PAD
+from enzh.model import PAD, Network
 from enzh.runs import is_hub_name
 from enzh.text.languages import Direction, Pair, language_of
 
@@ -85,22 +85,20 @@ def is_model(name: str) -> bool:
 
 
 def perplexity(translator: Translator, pairs: list[Pair], direction: Direction) -> float | None:
-    loss = mean_loss(translator, pairs, [direction])
+    examples = Examples.of(pairs, translator.vocabulary, [direction])
+    loss = mean_loss(translator.ensemble.networks, examples)
     return None if loss is None else round(math.exp(min(loss, 100)), 2)
 
 
-@torch.inference_mode()
-def mean_loss(
-    translator: Translator, pairs: list[Pair], directions: list[Direction]
-) -> float | None:
-    """Of the references' tokens and <eos>, with no label smoothing."""
-    examples = Examples.of(pairs, translator.vocabulary, directions)
+@torch.no_grad()
+def mean_loss(networks: list[Network], examples: Examples) -> float | None:
+    """Return the cross-entropy for a token of the references, with no label smoothing."""
     if not len(examples):
         return None
     loss = 0.0
     for indices in examples.epoch([0], tokens=4 * MAX_TOKENS):
-        batch = examples.batch(indices, translator.ensemble.device)
+        batch = examples.batch(indices, networks[0].output.weight.device)
         inputs = batch.source, batch.target, batch.lengths, batch.positions
-        log_probs = mix([network(*inputs).float() for network in translator.ensemble.networks])
+        log_probs = mix([network(*inputs).float() for network in networks])
         loss += F.nll_loss(log_probs, batch.labels, ignore_index=PAD, reduction="sum").item()
     return loss / examples.count_tokens()

@@ -9,12 +9,12 @@ from typing import Any
 
 from enzh.checkpoint import read_content
 from enzh.errors import UserError
+from enzh.evaluation.curves import draw_curves
 from enzh.evaluation.keeping import read_scores
 from enzh.files import stamp, write_atomically
 
 Row = dict[str, Any]
 NO_FLAGS = ("pairs", "model.py", "code")  # a fingerprint stands for each
-CURVES = {"training loss": "train/loss", "valid loss": "valid/loss", "valid BLEU": "valid/bleu"}
 
 
 def conditions_of(folder: Path, last: dict[str, Any]) -> Row:
@@ -31,7 +31,7 @@ def conditions_of(folder: Path, last: dict[str, Any]) -> Row:
 
 
 def describe_run(folder: Path) -> Row:
-    """From the files alone: the run may be of another model.py."""
+    """Describe a run from its files, without building its network: model.py may have changed."""
     if not (folder / "last.pt").exists():
         raise UserError(f"{folder} is no run folder; give the --run folders of --do_train")
     last = read_content(folder / "last.pt")
@@ -80,13 +80,12 @@ def differences(runs: list[Row]) -> list[str]:
 
 
 def summarise(values: list[float | None]) -> Row | None:
+    """Return the mean and the standard deviation of the values that are known."""
     known = [value for value in values if value is not None]
+    if not known:
+        return None
     deviation = round(stdev(known), 2) if len(known) > 1 else None
-    return (
-        {"mean": round(mean(known), 2), "deviation": deviation, "runs": len(known)}
-        if known
-        else None
-    )
+    return {"mean": round(mean(known), 2), "deviation": deviation, "runs": len(known)}
 
 
 def in_beam_order(label: str) -> tuple[str, int]:
@@ -95,7 +94,7 @@ def in_beam_order(label: str) -> tuple[str, int]:
 
 
 def compare(folders: Sequence[Path]) -> dict[str, list[Row]]:
-    """Each run, with the settings that differ; and each group of runs that differ only in seed."""
+    """Return the runs, with the settings that differ, and their groups that differ only in seed."""
     folders = [each for each in folders if not each.is_file()] or folders  # runs/* has a README
     runs = [describe_run(folder) for folder in {each.resolve(): each for each in folders}.values()]
     label_tests(runs)
@@ -123,7 +122,7 @@ def compare(folders: Sequence[Path]) -> dict[str, list[Row]]:
 
 
 def as_table(groups: list[Row]) -> str:
-    """In Markdown, a row to a group. ± is the standard deviation over its seeds."""
+    """Write a Markdown table with a row for each group. ± is the deviation over its seeds."""
 
     def figure(summary: Row | None) -> str:
         if not summary:
@@ -154,30 +153,12 @@ def as_table(groups: list[Row]) -> str:
 
 
 def plot_curves(groups: list[Row], path: Path) -> None:
-    """From TensorBoard's events. The seeds of a group share a colour."""
-    try:
-        from matplotlib.figure import Figure
-    except ImportError:
-        raise UserError("--plot needs matplotlib; run: pip install matplotlib") from None
-    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
-
-    figure = Figure(figsize=(12, 4), layout="constrained")
-    panels, lines = figure.subplots(1, len(CURVES), sharex=True), {}
-    for number, group in enumerate(groups):
+    """A group is labelled by its settings if they are few, and else by its first run."""
+    labelled = []
+    for group in groups:
         words = [f"{name} {value}" for name, value in group["settings"].items()]
         label = ", ".join(words) if 0 < len(words) <= 3 else group["runs"][0]
-        for run in group["runs"]:
-            events = EventAccumulator(run, {"scalars": 300}).Reload()
-            for panel, (title, prefix) in zip(panels, CURVES.items(), strict=True):
-                panel.set(title=title, xlabel="steps")
-                for tag in (tag for tag in events.Tags()["scalars"] if tag.startswith(prefix)):
-                    steps, values = zip(
-                        *((e.step, e.value) for e in events.Scalars(tag)), strict=True
-                    )
-                    style = f"C{number % 10}" + "." * (len(steps) < 30) + "-"
-                    [lines[label.replace("$", r"\$")]] = panel.plot(
-                        steps, values, style, linewidth=1
-                    )
-    figure.legend(list(lines.values()), list(lines), loc="outside lower center", ncols=4)
+        labelled.append((label, list(map(Path, group["runs"]))))
+    figure = draw_curves(labelled)
     with write_atomically(path) as file:
         figure.savefig(file, format=path.suffix[1:].lower(), dpi=120)

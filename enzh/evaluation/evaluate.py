@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import reduce
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -31,8 +32,14 @@ OVERLAP_NOTICE = (
 )
 
 
+def as_names(model: Paths) -> list[str | Path]:
+    """The string "pretrained" names the shipped model, and so must not become a path."""
+    models = [model] if isinstance(model, str | PathLike) else model or []
+    return [each if isinstance(each, str) else Path(each) for each in models]
+
+
 def evaluate(
-    model: Paths = None,
+    model: Paths | dict[Path, Checkpoint] = None,
     *,
     data: str | Path | None = None,
     test_file: str | Path | None = None,
@@ -58,10 +65,10 @@ def evaluate(
     if (hypotheses and model) or (plain and glossary):
         raise UserError("hypotheses are scored without a model, and plain has no glossary")
     only = None if direction in (None, "both") else Direction(str(direction))
-    names = (
-        [model] if isinstance(model, str) else model if isinstance(model, list) else as_paths(model)
-    )
-    models = {} if hypotheses else load_models(names)
+    if isinstance(model, dict):  # translate.py has loaded them already
+        models = model
+    else:
+        models = {} if hypotheses else load_models(as_names(model))
     rivals = load_models([baseline]) if baseline and is_model(str(baseline)) else {}
     if only and models:
         check_direction(only, shared_directions(models.values()))
@@ -85,17 +92,31 @@ def evaluate(
     if test.toy:
         notify(TOY_NOTICE)
 
-    def candidate(models: dict[Path, Checkpoint], file: object, terms: object = None) -> Candidate:
-        if not models:
-            return TextFile.read(Path(str(file)), test, encoding, only)
+    def models_as_candidate(loaded: dict[Path, Checkpoint], terms: str | Path | None) -> Models:
         where = choose_device(device)
-        style = read_glossary(Path(str(terms)), encoding) if terms else None, False, plain
-        checkpoints, dtype = list(models.values()), choose_dtype(precision, where)
-        translator = Translator(checkpoints, where, dtype, *style, length_penalty, dictionary)
-        return Models(list(models), translator, beam_size)
+        translator = Translator(
+            list(loaded.values()),
+            where,
+            choose_dtype(precision, where),
+            read_glossary(Path(terms), encoding) if terms else None,
+            plain=plain,
+            length_penalty=length_penalty,
+            dictionary=dictionary,
+        )
+        return Models(list(loaded), translator, beam_size)
 
-    ours = candidate(models, hypotheses, glossary)
-    results = list(results_of(test, ours, candidate(rivals, baseline) if baseline else None, only))
+    ours: Candidate
+    theirs: Candidate | None = None
+    if hypotheses:
+        ours = TextFile.read(Path(hypotheses), test, encoding, only)
+    else:
+        ours = models_as_candidate(models, glossary)
+    if rivals:
+        theirs = models_as_candidate(rivals, None)
+    elif baseline:
+        theirs = TextFile.read(Path(baseline), test, encoding, only)
+
+    results = list(results_of(test, ours, theirs, only))
     if say:
         say("\n\n".join(map(describe, results)))
     if report:
@@ -103,15 +124,25 @@ def evaluate(
 
         write_text(Path(report), page(results, test.name))
         notify(f"The report is in {report}")
-    flags = {"beam_size": beam_size != 5 and beam_size, "length_penalty": length_penalty}
-    flags |= {
-        "plain": bool(plain),
-        "glossary": bool(glossary),
-        "no_dictionary": dictionary is False,
-    }
-    decoding = {
-        name: value for name, value in flags.items() if value is not None and value is not False
-    }
-    for result in results if isinstance(ours, Models) else ():
-        keep(ours, result.output, test, result.direction, decoding, read)  # type: ignore[arg-type]
+    if isinstance(ours, Models):
+        decoding = unusual_flags(beam_size, length_penalty, plain, bool(glossary), dictionary)
+        for result in results:
+            keep(ours, result.output, test, result.direction, decoding, read)
     return {str(result.direction): result.scores for result in results}
+
+
+def unusual_flags(
+    beam_size: int,
+    length_penalty: float | None,
+    plain: bool,
+    has_glossary: bool,
+    dictionary: bool | None,
+) -> dict[str, Any]:
+    """Return the flags of decoding that differ from their defaults."""
+    flags: dict[str, Any] = {}
+    if beam_size != 5:
+        flags["beam_size"] = beam_size
+    if length_penalty is not None:
+        flags["length_penalty"] = length_penalty
+    switches = {"plain": plain, "glossary": has_glossary, "no_dictionary": dictionary is False}
+    return flags | {name: True for name, is_on in switches.items() if is_on}

@@ -18,7 +18,7 @@ FORMAT = 1
 
 
 def read_scores(folder: Path) -> dict[str, dict[str, Any]] | None:
-    """Each test, by the name of its translations. None if scores.json is not ours to read."""
+    """Return each test by its translations' name, or None if scores.json is not ours to read."""
     path = folder / "scores.json"
     if not path.exists():
         return {}
@@ -37,7 +37,7 @@ def keep(
     decoding: dict[str, Any],
     inputs: list[Path],
 ) -> None:
-    """`decoding` holds the flags that differ from their defaults; they go into the name."""
+    """Save a test's translations and scores. The flags in `decoding` go into the file's name."""
     own = (p for p in models.paths if p.resolve() != PRETRAINED and p.name not in opus.WEIGHTS)
     if (path := next(own, None)) is None:  # nothing is written into the package or the hub's cache
         return

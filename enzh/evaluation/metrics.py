@@ -21,7 +21,7 @@ Alternatives = Sequence[list[str]]  # further references, where a test set has t
 
 
 def bleu_metric(references: list[str], language: str, others: Alternatives = ()) -> BLEU:
-    """Chinese has no spaces, so it is scored by character; by word, nearly nothing would match."""
+    """Return sacreBLEU's scorer. Chinese has no spaces, so it is scored by character."""
     streams = [references, *([line or None for line in each] for each in others)]
     return BLEU(tokenize="zh" if language == "zh" else "13a", references=streams, force=True)  # type: ignore[arg-type]
 
@@ -31,7 +31,7 @@ def units(text: str) -> list[str]:
 
 
 def rouge_l(translation: str, reference: str) -> float:
-    """The F1 of the longest common subsequence, from 0 to 100."""
+    """Return the F1 of the longest common subsequence, from 0 to 100."""
     ours, theirs = units(translation), units(reference)
     if not ours or not theirs:
         return 100.0 * (translation == reference)

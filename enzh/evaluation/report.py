@@ -1,16 +1,17 @@
 """--report: one HTML page that explains a result. It loads nothing and runs no script."""
 
-import math
+import io
 import re
+from base64 import b64encode
 from collections.abc import Iterable, Sequence
 from html import escape
 
 from sacrebleu.metrics import CHRF
-from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from enzh.decoding.constraints import most_repeats
+from enzh.errors import UserError
 from enzh.evaluation.candidates import Models, Output
-from enzh.evaluation.charts import Curves, line_chart
+from enzh.evaluation.curves import draw_curves
 from enzh.evaluation.metrics import METRICS, bleu_metric, units
 from enzh.evaluation.results import Result, left_out, verdict
 
@@ -22,7 +23,7 @@ body { font: 16px/1.5 system-ui, sans-serif; max-width: 64rem; margin: 2rem auto
 table { border-collapse: collapse; margin-bottom: 1rem }
 th, td { border-bottom: 1px solid #ddd; padding: .3rem .7rem; text-align: left }
 td, code { overflow-wrap: anywhere } td:first-child { overflow-wrap: normal }
-h2 { border-top: 2px solid; padding-top: 1rem } svg { width: 30rem; max-width: 100% }
+h2 { border-top: 2px solid; padding-top: 1rem } img { max-width: 100% }
 """
 
 
@@ -62,20 +63,21 @@ def figures(output: Output, result: Result) -> dict[str, object]:
     }
 
 
-def training_curves(outputs: list[Output], direction: str) -> str:
-    """From the TensorBoard events beside each checkpoint."""
-    tags = {"training loss": "train/loss", "valid BLEU": f"valid/bleu/{direction}"}
-    curves: dict[str, Curves] = {title: {} for title in tags}
-    for path in (
-        p for each in outputs if isinstance(each.candidate, Models) for p in each.candidate.paths
-    ):
-        events = EventAccumulator(str(path.parent), {"scalars": 500}).Reload()
-        for title, tag in tags.items():
-            if tag in events.Tags()["scalars"]:
-                points = [(e.step, e.value) for e in events.Scalars(tag) if math.isfinite(e.value)]
-                curves[title][str(path.parent)] = points or [(0, 0)]
-    charts = [line_chart(title, "steps", each) for title, each in curves.items() if each]
-    return "".join(charts) or "<p>None: there is no run folder to read them from.</p>"
+def training_curves(outputs: list[Output]) -> str:
+    """Return a picture of the curves in the models' run folders, or say why there is none."""
+    models = [output.candidate for output in outputs if isinstance(output.candidate, Models)]
+    folders = dict.fromkeys(path.parent for each in models for path in each.paths)
+    groups = [(str(folder), [folder]) for folder in folders if (folder / "curves.csv").exists()]
+    if not groups:
+        return "<p>None: there is no run folder to read them from.</p>"
+    try:
+        figure = draw_curves(groups)
+    except UserError as error:
+        return f"<p>None: {escape(str(error))}</p>"
+    picture = io.BytesIO()
+    figure.savefig(picture, format="png", dpi=100)
+    source = f"data:image/png;base64,{b64encode(picture.getvalue()).decode()}"
+    return f'<img alt="Loss and BLEU against steps" src="{source}">'
 
 
 def bleu_by_length(result: Result, outputs: dict[str, Output]) -> str:
@@ -91,7 +93,7 @@ def bleu_by_length(result: Result, outputs: dict[str, Output]) -> str:
 
 
 def examples(result: Result, outputs: dict[str, Output]) -> dict[str, str]:
-    """By chrF, since one sentence's BLEU is mostly 0. Of equals, the longer shows more."""
+    """Return tables of the best and worst sentences, by chrF: one sentence's BLEU is mostly 0."""
     metric, references = CHRF(), result.references
     ours, *others = (
         [
@@ -128,7 +130,7 @@ def section(result: Result) -> str:
     summary += f"chrF: <code>{escape(scores['chrf_signature'])}</code></p>"
     parts = {
         "Toy scores, from the sample corpus" if scores["toy"] else "Scores": summary,
-        "Training curves": training_curves(list(outputs.values()), result.direction),
+        "Training curves": training_curves(list(outputs.values())),
         "BLEU by sentence length": bleu_by_length(result, outputs),
         **examples(result, outputs),
     }

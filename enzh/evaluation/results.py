@@ -24,13 +24,15 @@ class Result:
 def results_of(
     test: Testset, candidate: Candidate, baseline: Candidate | None, only: Direction | None
 ) -> Iterator[Result]:
-    """In each direction that both have, or in that one only."""
+    """Score the candidate and the baseline in each direction that both have, or in `only`."""
     directions = [d for d in candidate.directions if d in (baseline or candidate).directions]
     if baseline and not any(only in (None, direction) for direction in directions):
         raise UserError(f"--baseline {baseline.paths[0]} translates in the other direction")
     for direction in [only] if only else directions:
-        references, ours = test.side(direction.target), candidate.run(test, direction)
-        theirs, scores = None, ours.scores | {"toy": test.toy, "left_out": test.left_out}
+        references = test.side(direction.target)
+        ours = candidate.run(test, direction)
+        theirs = None
+        scores = ours.scores | {"toy": test.toy, "left_out": test.left_out}
         if baseline:
             theirs = baseline.run(test, direction)
             both = ours.translations, theirs.translations
@@ -43,7 +45,7 @@ def results_of(
 
 
 def describe(result: Result) -> str:
-    """Three examples, then the scores."""
+    """Write a result for people: three examples, and then the scores."""
     lines, scores = [], result.scores
     for i in range(0, len(result.sources), len(result.sources) // 3 + 1):
         lines += [f"source     {result.sources[i]}", f"reference  {result.references[i]}"]
@@ -51,7 +53,8 @@ def describe(result: Result) -> str:
 
     def figures(of: dict[str, Any]) -> str:
         low, high = of["bleu_interval"]
-        text = f"{'toy ' * scores['toy']}BLEU {of['bleu']:.2f} (95%: {low:.2f} to {high:.2f})"
+        label = "toy BLEU" if scores["toy"] else "BLEU"
+        text = f"{label} {of['bleu']:.2f} (95%: {low:.2f} to {high:.2f})"
         text += "".join(f", {name} {of[key]:.2f}" for key, (name, _) in METRICS.items())
         return text + (f", perplexity {of['perplexity']:.2f}" if of["perplexity"] else "")
 

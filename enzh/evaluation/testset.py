@@ -59,7 +59,7 @@ class Testset:
     def read(
         cls, path: Path, encoding: str, columns: Sequence[int] | None = None, seen: Seen = NOTHING
     ) -> Self:
-        """Of a folder whose files are named for their splits, the test ones."""
+        """Read any corpus. Of a folder whose files are named for their splits, take the test."""
         sources = list(read_sources([path], encoding, columns))
         for wanted in (["test"], [None], ["valid"]):
             sources = [each for each in sources if each.split in wanted] or sources
@@ -67,19 +67,17 @@ class Testset:
         further: Texts = {"en": [], "zh": []}
         for language, streams in further.items():
             for i in range(max(len(each.alternatives[language]) for each in sources)):
-                parts = (
-                    (each.alternatives[language][i:] or [[""] * len(each.pairs)])[0]
-                    for each in sources
-                )
-                streams.append(
-                    [clean(x[:MAX_LINE_CHARACTERS], language) for part in parts for x in part]
-                )
+                lines = []
+                for source in sources:
+                    versions = source.alternatives[language]
+                    lines += versions[i] if i < len(versions) else [""] * len(source.pairs)
+                streams.append([clean(line[:MAX_LINE_CHARACTERS], language) for line in lines])
         name = path.resolve().name.split(".")[0]
         return cls(name, rows, path.resolve() == SAMPLE.resolve(), further, seen)
 
     @classmethod
     def of_data(cls, folder: Path | None, runs: list[Run], seen: Seen) -> Self:
-        """The test split of this folder, or else of the first run that has one."""
+        """Read the test split of this folder, or else of the first run that has one."""
         recorded = [Path(run.data) for run in runs if run.data]
         if runs and not recorded and not folder:  # the pretrained model
             return cls.read(SAMPLE, "utf-8", seen=seen)
@@ -102,7 +100,7 @@ class Testset:
         return score(translations, self.side(language), language, self.others(language))
 
     def read_translations(self, path: Path, encoding: str) -> list[str]:
-        """One line for each row, for each row with two sides, or for each pair that is scored."""
+        """Return a line for each scored pair. The file may also have those that are not scored."""
         lines = read_lines(path, encoding, MAX_LINE_CHARACTERS)
         while len(lines) > len(self.rows) and not lines[-1].strip():
             lines.pop()

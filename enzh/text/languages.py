@@ -40,13 +40,13 @@ def count_han(text: str) -> int:
 
 
 def language_of(text: str) -> str:
-    """Chinese text often quotes English words, and seldom the reverse: lean towards Chinese."""
+    """Return "en" or "zh". It leans to Chinese, which quotes English more than the reverse."""
     han = count_han(text)
     return "zh" if han and 2 * han >= len(ENGLISH_WORD.findall(text)) else "en"
 
 
 def direction_of(text: str) -> Direction:
-    """Either language may quote the other. The frame decides: "What does 不好意思 mean?"."""
+    """Return the direction for a text. The frame decides, as in "What does 不好意思 mean?"."""
     letters = re.findall(f"[A-Za-z{HAN}]", text)
     if letters and FUNCTION_WORD.search(text):
         signs = letters[0].isascii(), letters[-1].isascii(), not re.search("[，。？！：]", text)

@@ -28,7 +28,7 @@ INLINE_TAG = re.compile(r"[abiusqvc]|em|strong|span|font|small|su[bp]|mark|del|a
 
 
 def atom_pattern(language: str) -> re.Pattern[str]:
-    """In Chinese text an address ends where the Chinese goes on."""
+    """Return the pattern of *atoms*, which stay as they are: code, addresses, paths, %s."""
     letter = rf"[^\s<>\"`()\[\]{WIDE if language == 'zh' else '，。；！？）'}]"
     rest = rf"(?:{letter}|\({letter}{{0,200}}\)|\[{letter}{{0,200}}\])*(?<![.,;:!?'*_~])"
     start = r"(?<![A-Za-z0-9_.+/\\-])(?!(?<=<)/)"
@@ -193,7 +193,7 @@ def pair_tags(raw: str, atoms: dict[int, str]) -> tuple[list[str], Pairs]:
 
 
 def read_tag(match: re.Match[str]) -> tuple[str, list[str], bool, bool]:
-    """Its name, its parts (** is two), whether it can open a pair, and whether it can close one."""
+    """Return a tag's name, its parts (** is two), and whether it can open and close a pair."""
     if match["name"]:
         return match["name"].lower(), [match[0]], not match["slash"], bool(match["slash"])
     if match["ass"]:  # a subtitle's {\i1} and {\i0}
@@ -203,9 +203,8 @@ def read_tag(match: re.Match[str]) -> tuple[str, list[str], bool, bool]:
         return "link", [match[0]], bool(match["bracket"]), bool(match["link"])
     before = match.string[match.start() - 1 : match.start()] or " "
     after = match.string[match.end() : match.end() + 1] or " "
-    is_inside = (
-        (before + after).isascii() and (before + after).isalnum() and len(match[0]) == 1
-    )  # 2*3
+    around = before + after
+    is_inside = around.isascii() and around.isalnum() and len(match[0]) == 1  # as in 2*3
     parts = [match[0]] if match[0] == "~~" else list(match[0])
     return parts[0], parts, not (after.isspace() or is_inside), not (before.isspace() or is_inside)
 
@@ -216,11 +215,12 @@ def hide_atom(text: str, atoms: dict[int, str]) -> str:
 
 
 def parse_line(line: str, language: str) -> Iterator[str | Passage]:
-    """Running text, and between it what stays as it is: markers, indentation, block tags, cells."""
-    line, atoms = line.removeprefix("\ufeff").rstrip(), dict[int, str]()
+    """Yield running text, and between it what stays: markers, indentation, block tags, cells."""
+    line = line.removeprefix("\ufeff").rstrip()
+    atoms: dict[int, str] = {}
     prefix = PREFIX.match(line)[0]  # type: ignore[index]
     rest = ATOM[language].sub(lambda match: hide_atom(match[0], atoms), line[len(prefix) :])
-    boundary = BOUNDARY + r"|\|" * rest.startswith("|")
+    boundary = rf"{BOUNDARY}|\|" if rest.startswith("|") else BOUNDARY  # a table's row
     yield prefix
     for i, part in enumerate(
         re.split(rf"((?:(?<! ) *(?:{boundary}) *)(?:(?:{boundary}) *)*)", rest)

@@ -32,7 +32,7 @@ def to_traditional(text: str) -> str:
 
 
 def is_segmented(chinese: str) -> bool:
-    """A word segmenter leaves runs of one or two characters; a subtitler's pauses, longer ones."""
+    """Whether spaces stand between all words. A subtitler's pauses leave longer runs than that."""
     runs = HAN_RUN.findall(chinese)
     pauses = len(PAUSE.findall(chinese))
     return pauses >= max(2, len(runs) / 3) and sum(map(len, runs)) <= 2.2 * len(runs)

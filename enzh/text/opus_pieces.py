@@ -51,11 +51,12 @@ class OpusPieces(Vocabulary):
         return {name: archive.read(name) for name in FILES}
 
     def shortlist(self, language: str) -> list[int]:
-        """It writes tokens that its target.spm lacks, such as X and é, so none is left out."""
+        """Return all tokens: the model also writes some that its target.spm lacks, such as é."""
         return list(range(len(self)))
 
     def encode(self, texts: list[str], language: str) -> list[list[int]]:
-        tag = [MANDARIN] * (language == self.direction.source and MANDARIN in self.ids)
+        needs_tag = language == self.direction.source and MANDARIN in self.ids
+        tag = [MANDARIN] if needs_tag else []
         pieces = (tag + self.processors[language].encode(text, out_type=str) for text in texts)
         return [[self.ids.get(piece, UNK) for piece in each] for each in pieces]
 

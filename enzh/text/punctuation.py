@@ -11,6 +11,7 @@ ELLIPSES = {"en": "...", "zh": "……"}
 ALL_MARKS = "".join(MARKS.values())
 # Each kind's opening forms and closing forms. English writes the first, and Chinese the second.
 PAIRS = [('"“「', '"”」'), ("(（", ")）"), ("[[【", "]]】"), ('"《', '"》'), ("'‘『", "'’』")]
+FORM = {"en": 0, "zh": 1}
 PAIRED = re.compile('["“”「」()（）[\\]【】《》『』]')
 QUOTES = re.compile('["“”「」]')
 WIDE_MARKS = str.maketrans(",?!:;()", "，？！：；（）")
@@ -63,7 +64,7 @@ def convert_marks(text: str, direction: Direction) -> str:
 
 
 def end_like(source: str, translation: str, into: str) -> str:
-    """Subtitles often leave the final mark out, and a network copies them."""
+    """Give the translation the source's last mark. A network learns from subtitles to drop it."""
     if source.endswith(("...", "…")):  # it trails off
         return translation.rstrip(f"{ALL_MARKS}… ") + ELLIPSES[into]
     place = ALL_MARKS.find(source[-1])
@@ -74,12 +75,17 @@ def end_like(source: str, translation: str, into: str) -> str:
 
 
 def unpaired(text: str, into: str) -> list[tuple[int, str, str]]:
-    """Each quote or bracket that has no partner here: its place, and it in the language `into`,
-    as an opening or else as a closing."""
-    stack, closings = list[tuple[int, int]](), []
+    """Return each quote or bracket that has no partner here, as (place, opening, closing).
+
+    One of the two is empty, and the other is the mark as the language `into` writes it.
+    """
+    form = FORM[into]
+    stack: list[tuple[int, int]] = []  # the place and the kind of each that is open
+    closings = []
     for match in PAIRED.finditer(text):
         kind = next(i for i, forms in enumerate(PAIRS) if match[0] in "".join(forms))
-        is_open, opens = bool(stack) and stack[-1][1] == kind, match[0] in PAIRS[kind][0]
+        is_open = bool(stack) and stack[-1][1] == kind
+        opens = match[0] in PAIRS[kind][0]
         if match[0] == '"':  # it opens if it stands before a word, and not after one
             around = f" {text} "[match.start() : match.end() + 2]
             opens = not is_open and not re.fullmatch(
@@ -90,8 +96,8 @@ def unpaired(text: str, into: str) -> list[tuple[int, str, str]]:
         elif is_open:
             stack.pop()
         else:
-            closings.append((match.start(), "", PAIRS[kind][1][into == "zh"]))
-    return closings + [(place, PAIRS[kind][0][into == "zh"], "") for place, kind in stack]
+            closings.append((match.start(), "", PAIRS[kind][1][form]))
+    return closings + [(place, PAIRS[kind][0][form], "") for place, kind in stack]
 
 
 def balance(source: str, text: str, language: str) -> str:
@@ -100,9 +106,9 @@ def balance(source: str, text: str, language: str) -> str:
     if len(lone) == 1 and QUOTES.match(text, lone[0][0]):
         _, opening, closing = lone[0]
         if closing and QUOTES.match(source):
-            return PAIRS[0][0][language == "zh"] + text
+            return PAIRS[0][0][FORM[language]] + text
         if opening and QUOTES.match(source.rstrip(ALL_MARKS)[-1:]):
-            return text + PAIRS[0][1][language == "zh"]
+            return text + PAIRS[0][1][FORM[language]]
     for place, _, _ in lone:
         text = text[:place] + text[place + 1 :]
     return " ".join(text.split())

@@ -60,7 +60,8 @@ def longest_first(replacements: Iterable[Replacement]) -> list[Replacement]:
 
 def without_overlaps(replacements: Iterable[Replacement]) -> list[Replacement]:
     """Return them in the text's order. Of two that overlap, the earlier in the list wins."""
-    chosen, taken = [], set[int]()
+    chosen = []
+    taken: set[int] = set()
     for each in replacements:
         if taken.isdisjoint(range(each.start, each.end)):
             chosen.append(each)

@@ -36,7 +36,7 @@ class Truecaser:
         return word.lower() in self.usual
 
     def uncapitalize(self, clause: str) -> str:
-        """For a clause that goes on a sentence. "I", "Tom" and "New York" keep their capitals."""
+        """Take the capital off a later clause, unless it starts with "I", "Tom" or "New York"."""
         if not (match := FIRST_WORD.match(clause)):
             return clause
         word, next_capital = match.groups()

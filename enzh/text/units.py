@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 # A unit's English forms, then its Chinese ones. The first of each is the one that is written, and
 # # stands for the number if that does not come first. (s) is the plural's.
-# The first unit of each group is one that any model has met.
+# The units of a group measure like things.
 TABLE = """
 $#, US$#, USD#, dollar(s), US dollar(s), U.S. dollar(s), USD, buck(s) | 美元, 美金, $#, US$#
 yuan, RMB#, CNY#, RMB, CNY, renminbi, Chinese yuan, kuai | 元, 元人民币, 人民币, 块钱, 块
@@ -72,14 +72,15 @@ percentage point(s) | 个百分点
 class Unit(NamedTuple):
     en: str
     zh: str
-    familiar: "Unit | None" = None  # the first of its group
+    group: "Unit | None" = None  # the first unit of its group
 
     def write(self, number: str, language: str) -> str:
         form = self.en if language == "en" else self.zh
         if "#" in form:
-            return "-" * ("-" in number) + form.replace("#", number.lstrip("-"))
-        space = " " * (language == "en" and form[0].isalpha())
-        return number + space + form.replace("(s)", "s" * (number != "1"))
+            sign = "-" if number.startswith("-") else ""
+            return sign + form.replace("#", number.removeprefix("-"))
+        space = " " if language == "en" and form[0].isalpha() else ""
+        return number + space + form.replace("(s)", "" if number == "1" else "s")
 
 
 def read_table() -> dict[str, dict[str, Unit]]:

@@ -44,7 +44,7 @@ class Vocabulary(ABC):
         return {self.file_name: self.content}
 
     def shortlist(self, language: str) -> list[int]:
-        """The tokens of one language. They are in order, so the special ones keep their places."""
+        """Return the tokens of one language, in order, so that special ones keep their places."""
         return [i for i, token in enumerate(self.tokens) if not FOREIGN[language].search(token)]
 
     def pieces(self, text: str, language: str) -> list[str]:

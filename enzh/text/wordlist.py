@@ -15,7 +15,7 @@ class Entry(NamedTuple):
 
 
 def package_file(package: str, name: str) -> Path:
-    """Without importing the package."""
+    """Return the path of a package's file, without importing the package."""
     return Path(str(distribution(package).locate_file(f"{package}/{name}")))
 
 
@@ -31,7 +31,7 @@ def look_up(word: str) -> Entry | None:
 
 
 def words_across(text: str, cut: int) -> Iterator[Entry]:
-    """The words that would be split by cutting the text here."""
+    """Yield the words that would be split by cutting the text here."""
     for start in range(max(0, cut - 4), cut):
         for end in range(cut + 1, min(len(text), cut + 4) + 1):
             if entry := look_up(text[start:end]):

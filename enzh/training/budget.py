@@ -22,7 +22,9 @@ class Position:
 
 class Budget:
     def __init__(self, settings: Settings, epoch_steps: int, position: Position) -> None:
-        self.settings, self.position, self.clock = settings, position, time.monotonic()
+        self.settings = settings
+        self.position = position
+        self.clock = time.monotonic()
         self.steps = settings.steps or settings.epochs * epoch_steps
 
     def lap(self) -> float:
@@ -33,10 +35,13 @@ class Budget:
         return seconds
 
     def progress(self) -> float:
-        """The share that is spent. Of minutes, the last are kept for validating and saving."""
-        at, seconds = self.position, 60 * self.settings.minutes
+        """Return the share that is spent. The last seconds are kept for validating and saving."""
+        at = self.position
+        if not self.settings.minutes:
+            return min(1, at.step / self.steps)
+        seconds = 60 * self.settings.minutes
         closing = at.closing_seconds or min(3, seconds / 10)  # a guess, before the first validation
-        return min(1, (at.seconds + closing) / seconds if seconds else at.step / self.steps)
+        return min(1, (at.seconds + closing) / seconds)
 
     def is_out_of_patience(self) -> bool:
         return 0 < self.settings.patience <= self.position.stale

@@ -1,114 +1,164 @@
-"""The rule that fits a network and its recipe to the data, the budget and the device."""
+"""The rule that fits a network and its settings to the data, the budget and the device."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 
-from enzh.training.settings import DEFAULTS, override
+from enzh.errors import UserError
+from enzh.model import NETWORKS, Config
+from enzh.training.settings import DEFAULTS, NETWORK_OPTIONS, Flags, Settings, override
 
 MAX_DEFAULT_MINUTES = 20
 USEFUL_PASSES = 60  # over the data; more mostly teach it by heart
-GRU_BELOW = 2e7  # tokens: a GRU learns faster, and a Transformer should gain more from long runs
+SHORT_RUN_TOKENS = 1.2e6  # up to here, the defaults of Config and Settings are the rule's
+GRU_BELOW = 2e7  # tokens: a Transformer should gain more from longer runs
 FEW_TOKENS = 200_000  # of a corpus that leaves much of a trained model's vocabulary unused
-SIZE_SETTINGS = ("width", "encoder_layers", "decoder_layers", "feed_forward")
-SIZES = {  # from this many tokens on
+MAX_WEIGHTS = 10**9
+
+
+class Size(NamedTuple):
+    width: int
+    encoder_layers: int
+    decoder_layers: int
+    feed_forward: int
+
+
+SIZES = {  # for each family of networks, from this many tokens on
     "gru": {
-        0: (144, 1, 1, 768),
-        1.2e6: (192, 1, 1, 768),
-        3e6: (256, 1, 1, 768),
-        2e7: (384, 1, 1, 768),
-        1e8: (512, 2, 2, 768),
+        0: Size(144, 1, 1, 768),
+        SHORT_RUN_TOKENS: Size(192, 1, 1, 768),
+        3e6: Size(256, 1, 1, 768),
+        2e7: Size(384, 1, 1, 768),
+        1e8: Size(512, 2, 2, 768),
     },
     "transformer": {
-        0: (144, 1, 1, 288),
-        1.2e6: (192, 2, 1, 384),
-        3e6: (256, 2, 1, 512),
-        2e7: (256, 4, 2, 768),
-        2e8: (512, 6, 3, 1536),
+        0: Size(144, 1, 1, 288),
+        SHORT_RUN_TOKENS: Size(192, 2, 1, 384),
+        3e6: Size(256, 2, 1, 512),
+        2e7: Size(256, 4, 2, 768),
+        2e8: Size(512, 6, 3, 1536),
     },
 }
+DROPOUT_PER_DOUBLING = {"gru": 0.07, "transformer": 0.05}  # of the passes over the data
 QUICK_START = {"positions": "distance", "project_target": True, "identity_start": True}
-# The defaults of what the rule chooses. One that differs is an edit, and counts as a flag.
-SHORT_RUN = {
-    **dict(zip(SIZE_SETTINGS, SIZES["gru"][0], strict=True)),
-    "arch": "gru",
-    "dropout": 0.0,
-    "positions": "sinusoids",
-    "project_target": False,
-    "identity_start": False,
-    "batch_tokens": 1100,
-    "learning_rate": 0.008,
-    "muon_learning_rate": 0.015,
-    "muon_refresh": 1,
-    "sampled_softmax": 0,
-    "warmup_steps": 30,
-}
+
+
+class Workload(NamedTuple):
+    """What the rule knows beside the flags."""
+
+    epoch_tokens: int
+    examples: int
+    speed: float  # target tokens a minute
+    is_trained: bool = False  # whether the run starts from a trained model
+    is_cpu: bool = True
 
 
 def expected_speed(device: torch.device, dtype: torch.dtype) -> float:
-    """Target tokens a minute. An estimate, not a timing, so that the choice is repeatable."""
+    """Return target tokens a minute. An estimate, not a timing, keeps the choice repeatable."""
     if device.type == "cuda":
         return 6e6
     return min(8, torch.get_num_threads()) * (3e5 if dtype == torch.bfloat16 else 2.2e5)
 
 
 def batch_tokens(run_tokens: float) -> int:
+    """A run gets about as many tokens in a batch as it has steps."""
     return min(16_000, max(300, int(round(math.sqrt(run_tokens), -2))))
 
 
-def choose_settings(
-    given: dict[str, Any],
-    epoch_tokens: int,
-    examples: int,
-    speed: float,
-    is_trained: bool = False,
-    is_cpu: bool = True,
-) -> dict[str, Any]:
-    """Fill in what is not `given`. All follows from the number of tokens that the run will see."""
-    edits = {name: DEFAULTS[name] for name in SHORT_RUN if DEFAULTS[name] != SHORT_RUN[name]}
-    enough = round(USEFUL_PASSES * epoch_tokens / speed, 1)
-    given = override(edits | {"minutes": min(MAX_DEFAULT_MINUTES, max(0.5, enough))}, given)
-    # The rule gives a run as many tokens in a batch as it has steps, so the one tells the other.
-    step_tokens = given.get("batch_tokens", batch_tokens(given.get("steps", 0) ** 2))
-    step_tokens = given.get("batch_sentences", 0) * epoch_tokens / examples or step_tokens
-    unit_tokens = {"minutes": speed, "epochs": epoch_tokens, "steps": step_tokens}
-    seen = sum(given.get(unit, 0) * tokens for unit, tokens in unit_tokens.items())
-    useful = min(seen, USEFUL_PASSES * epoch_tokens)
-    passes = useful / epoch_tokens
+def tokens_in_budget(flags: Flags, work: Workload) -> float:
+    if "minutes" in flags:
+        return float(flags["minutes"] * work.speed)
+    if "epochs" in flags:
+        return float(flags["epochs"] * work.epoch_tokens)
+    step_tokens = flags.get("batch_tokens", batch_tokens(flags["steps"] ** 2))
+    if flags.get("batch_sentences"):
+        step_tokens = flags["batch_sentences"] * work.epoch_tokens / work.examples
+    return float(flags["steps"] * step_tokens)
 
-    arch = given.get("arch", "gru" if useful < GRU_BELOW else "transformer")
-    rows = SIZES.get(arch, {0: SIZES["gru"][0]})  # a network of your own keeps Config's size
-    row = [row for least, row in rows.items() if useful >= least][-1]
-    size = dict(zip(SIZE_SETTINGS, row, strict=True))
-    size["feed_forward"] = size["feed_forward"] * given.get("width", size["width"]) // size["width"]
-    # Each doubling of the passes over the data calls for more noise.
+
+def network_rule(flags: Flags, tokens: float, passes: float) -> Flags:
+    """More tokens get a larger network, and more passes over the same ones get more dropout."""
+    arch = flags.get("arch", "gru" if tokens < GRU_BELOW else "transformer")
+    family = NETWORKS[arch].family
+    size = [size for least, size in SIZES[family].items() if tokens >= least][-1]
     doublings = max(0, math.log2(passes / 2))
-    # A longer run does better with larger batches and lower rates.
-    adamw_scale = muon_scale = min(1, (1.2e6 / useful) ** 0.15)
-    if is_trained:  # full rates, above all over many passes, would wipe out what it knows
+    chosen: Flags = {"arch": arch, **size._asdict()}
+    chosen["feed_forward"] = size.feed_forward * flags.get("width", size.width) // size.width
+    chosen["dropout"] = round(doublings * DROPOUT_PER_DOUBLING[family], 2)
+    if family == "transformer" and tokens < GRU_BELOW:  # longer runs were not measured with these
+        chosen |= QUICK_START
+    return chosen
+
+
+def rate_rule(flags: Flags, work: Workload, tokens: float, passes: float) -> Flags:
+    """A longer run does better with larger batches and lower rates."""
+    adamw_scale = muon_scale = min(1, (SHORT_RUN_TOKENS / tokens) ** 0.15)
+    if work.is_trained:  # full rates, above all over many passes, would wipe out what it knows
         adamw_scale *= min(0.3, 6 / passes)
         muon_scale *= min(0.3, 2 / passes)
-    adamw_rate = 0.003 if (DEFAULTS | given)["optimizer"] == "adamw" else 0.008
-    rule = {
-        "arch": arch,
-        **size,
-        "dropout": round(doublings * (0.07 if arch == "gru" else 0.05), 2),
-        "batch_tokens": batch_tokens(useful),
+    adamw_rate = 0.003 if (DEFAULTS | flags)["optimizer"] == "adamw" else 0.008
+    chosen: Flags = {
+        "batch_tokens": batch_tokens(tokens),
         "learning_rate": round(adamw_rate * adamw_scale, 4),
         "muon_learning_rate": round(0.015 * muon_scale, 4),
+        "warmup_steps": 30,
     }
-    if arch == "transformer" and useful < GRU_BELOW:  # longer runs were not measured with these
-        rule |= QUICK_START
     # The warm-up gets a tenth of a run at most. A trained model may be thrice as slow as `speed`.
-    if is_trained or "minutes" in given:
-        steps = seen / given.get("batch_tokens", rule["batch_tokens"])
-        rule["warmup_steps"] = min(30, int(steps / (30 if is_trained else 10)))
-    if is_cpu:  # these save arithmetic, of which a GPU has plenty
-        rule |= {"muon_refresh": 10, "sampled_softmax": 512}
-    if is_trained and epoch_tokens < FEW_TOKENS:
+    if work.is_trained or "minutes" in flags:
+        steps = tokens_in_budget(flags, work) / (chosen | flags)["batch_tokens"]
+        chosen["warmup_steps"] = min(30, int(steps / (30 if work.is_trained else 10)))
+    return chosen
+
+
+def rule(flags: Flags, work: Workload) -> Flags:
+    """Return what the rule chooses. All follows from the number of tokens that the run will see."""
+    tokens = min(tokens_in_budget(flags, work), USEFUL_PASSES * work.epoch_tokens)
+    passes = tokens / work.epoch_tokens
+    chosen = network_rule(flags, tokens, passes) | rate_rule(flags, work, tokens, passes)
+    # These two save arithmetic, of which a GPU has plenty.
+    chosen["muon_refresh"] = 10 if work.is_cpu else 1
+    chosen["sampled_softmax"] = 512 if work.is_cpu else 0
+    if work.is_trained and work.epoch_tokens < FEW_TOKENS:
         # Keep the unused tokens as they are. Decay would shrink them; and the softmax pushes each
         # down a little, of which Adam would make full steps.
-        rule |= {"weight_decay": 0.0, "adam_epsilon": 1e-3, "sampled_softmax": 0}
-        rule |= {"rehearsal": 4.0, "dropout": min(0.1, rule["dropout"])}
-    return DEFAULTS | rule | given
+        chosen |= {"weight_decay": 0.0, "adam_epsilon": 1e-3, "sampled_softmax": 0}
+        chosen |= {"rehearsal": 4.0, "dropout": min(0.1, chosen["dropout"])}
+    return chosen
+
+
+def short_run() -> Flags:
+    """Return the rule's choice for a short run, which Config and Settings have as defaults."""
+    work = Workload(int(SHORT_RUN_TOKENS) - 1, examples=1, speed=1, is_cpu=False)
+    return rule({"epochs": 1, "optimizer": "muon"}, work)
+
+
+def choose_settings(flags: Flags, work: Workload, vocab_size: int) -> tuple[Settings, Config]:
+    """Flags come first; then defaults that were edited in the source; then the rule."""
+    edits = {name: DEFAULTS[name] for name, value in short_run().items() if DEFAULTS[name] != value}
+    enough_minutes = round(USEFUL_PASSES * work.epoch_tokens / work.speed, 1)
+    budget = {"minutes": min(MAX_DEFAULT_MINUTES, max(0.5, enough_minutes))}
+    flags = override(edits | budget, flags)
+    check_choices(DEFAULTS | flags)
+    values = DEFAULTS | rule(flags, work) | flags
+    config = Config(vocab_size, **{name: values[name] for name in NETWORK_OPTIONS})
+    check_size(config)
+    return Settings.of(values), config
+
+
+def check_choices(values: dict[str, Any]) -> None:
+    """Catch a mistyped default, which no flag has checked."""
+    for name, option in NETWORK_OPTIONS.items():
+        if not option.allows(values[name]):
+            raise UserError(f"{name} {values[name]!r} is none of {option.choices}")
+
+
+def check_size(config: Config) -> None:
+    multiple = 2 * config.heads  # each head gets as many sines as cosines
+    if NETWORKS[config.arch].family == "transformer" and config.width % multiple:
+        raise UserError(f"--width must be a multiple of {multiple}, twice --heads")
+    layers = config.encoder_layers + config.decoder_layers
+    tables = 1 if config.embeddings == "tied" else 3
+    rows = tables * config.vocab_size + layers * (8 * config.width + 2 * config.feed_forward)
+    if rows * config.width > MAX_WEIGHTS:
+        raise UserError(f"the limit is about {MAX_WEIGHTS:,} weights; lower --width or the layers")

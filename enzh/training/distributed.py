@@ -6,13 +6,11 @@ from contextlib import contextmanager
 from importlib import import_module
 from typing import TypeVar
 
-import numpy as np
 import torch
 import torch.distributed as dist
-from torch import Tensor
 
-from enzh.training.loss import Sample
-from enzh.training.rehearsal import RehearsingTrainer
+from enzh.model import Network
+from enzh.training.loop import Processes
 
 T = TypeVar("T")
 
@@ -49,19 +47,15 @@ def process_group(device: torch.device) -> Iterator[None]:
             dist.destroy_process_group()
 
 
-class DistributedTrainer(RehearsingTrainer):
-    """From equal weights, each process takes a share of a batch, and they sum the gradients."""
+def sum_gradients(network: Network) -> None:
+    """Give every process the sum of all their gradients."""
+    weights = [each for each in network.parameters() if each.requires_grad]
+    gradients = [torch.zeros_like(each) if each.grad is None else each.grad for each in weights]
+    flat = torch.cat([gradient.flatten() for gradient in gradients])  # one message is the fastest
+    dist.all_reduce(flat)
+    for each, gradient in zip(weights, flat.split([w.numel() for w in weights]), strict=True):
+        each.grad = gradient.view_as(each)
 
-    def backward(
-        self, batch: np.ndarray, tokens: int, sample: Sample | None, seed: tuple[int, ...]
-    ) -> Tensor:
-        loss = super().backward(batch[rank() :: world_size()], tokens, sample, (*seed, rank()))
-        weights = [each for each in self.network.parameters() if each.requires_grad]
-        parts = [torch.zeros_like(each) if each.grad is None else each.grad for each in weights]
-        flat = torch.cat([part.flatten() for part in [*parts, loss]])  # one message is the fastest
-        dist.all_reduce(flat)
-        for each, gradient in zip(
-            weights, flat[:-1].split([w.numel() for w in weights]), strict=True
-        ):
-            each.grad = gradient.view_as(each)
-        return flat[-1].clone()
+
+def processes() -> Processes | None:
+    return Processes(rank(), world_size(), sum_gradients) if world_size() > 1 else None

@@ -1,9 +1,12 @@
 """What a run shows as it trains: a progress bar, train.log, curves.csv and TensorBoard's events."""
 
+import csv
+import io
 import sys
 import time
+from collections import defaultdict
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 import torch
 from tensorboard.compat.proto.event_pb2 import Event, SessionLog
@@ -12,29 +15,49 @@ from torch import Tensor
 from torch.utils.tensorboard import summary
 from tqdm import tqdm
 
+from enzh.evaluation.curves import read_rows
 from enzh.files import write_text
 from enzh.training.budget import Position
 from enzh.training.loop import Update
 from enzh.training.validation import Fit
 
-CURVES_HEADER = "step,seconds,train_loss,valid_loss,valid_bleu"
+COLUMNS = ["step", "seconds", "train_loss", "valid_loss", "valid_bleu"]
 REPORT_STEPS = 20  # not every step: reading a loss waits for a GPU
 
 
-def open_curves(path: Path, step: int) -> TextIO:
-    """Rows from after the last checkpoint of a killed run go."""
-    rows = path.read_text("utf-8-sig", "replace").splitlines() if path.exists() else []
-    kept = [row for row in rows if (n := row.partition(",")[0]).isdecimal() and int(n) <= step]
-    write_text(path, "".join(f"{row}\n" for row in [CURVES_HEADER, *kept]))
-    return path.open("a", encoding="utf-8", newline="")
+class CurvesFile:
+    """curves.csv. A further loss adds a column when it first appears."""
+
+    def __init__(self, path: Path, step: int) -> None:
+        self.path = path
+        rows = read_rows(path)
+        self.columns = list(dict.fromkeys([*COLUMNS, *(name for row in rows for name in row)]))
+        # A killed run has rows from after its last checkpoint.
+        self.rewrite([row for row in rows if int(row["step"]) <= step])
+
+    def rewrite(self, rows: list[dict[str, str]]) -> None:
+        text = io.StringIO()
+        writer = csv.DictWriter(text, self.columns, lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(rows)
+        write_text(self.path, text.getvalue())
+
+    def add(self, at: Position, figures: dict[str, str]) -> None:
+        if new_columns := [name for name in figures if name not in self.columns]:
+            self.columns += new_columns
+            self.rewrite(read_rows(self.path))
+        row = {"step": str(at.step), "seconds": f"{at.seconds:.1f}", **figures}
+        with self.path.open("a", encoding="utf-8", newline="") as file:
+            csv.DictWriter(file, self.columns, lineterminator="\n").writerow(row)
 
 
 class Log:
     def __init__(self, folder: Path, step: int, tokens: int) -> None:
-        self.losses: list[Tensor] = []  # since the last report, which was at this count and time:
-        self.tokens, self.time = tokens, time.perf_counter()
+        self.losses: dict[str, list[Tensor]] = defaultdict(list)  # since the last report
+        self.reported_tokens = tokens
+        self.reported_time = time.perf_counter()
         self.file = (folder / "train.log").open("a", encoding="utf-8", errors="backslashreplace")
-        self.curves = open_curves(folder / "curves.csv", step)
+        self.curves = CurvesFile(folder / "curves.csv", step)
         # Not SummaryWriter, whose thread would answer a full disk with a traceback.
         name = f"events.out.tfevents.{time.time():.6f}"
         self.events = RecordWriter((folder / name).open("wb", buffering=0))
@@ -47,43 +70,57 @@ class Log:
     def event(self, step: int, **content: Any) -> None:
         self.events.write(Event(wall_time=time.time(), step=step, **content).SerializeToString())
 
+    def scalar(self, step: int, tag: str, value: float) -> None:
+        self.event(step, summary=summary.scalar(tag, value))
+
     def say(self, line: str) -> None:
         self.bar.write(line, file=sys.stderr)
         print(line, file=self.file, flush=True)
 
     def step(self, at: Position, update: Update, progress: float) -> None:
-        step, tokens = at.step, at.tokens
+        """Note a step's losses, and every so often report their means."""
         self.bar.update(progress - self.bar.n)
-        self.losses.append(update.loss)
-        if len(self.losses) < REPORT_STEPS and progress < 1:
+        for name, loss in update.losses.items():
+            self.losses[name].append(loss)
+        if len(self.losses["train"]) < REPORT_STEPS and progress < 1:
             return
-        mean, now = torch.stack(self.losses).mean().item(), time.perf_counter()
-        speed = (tokens - self.tokens) / (now - self.time)
-        self.losses, self.tokens, self.time = [], tokens, now
-        figures = {"loss": mean, "learning_rate": update.learning_rate, "tokens_per_second": speed}
-        for name, value in figures.items():
-            self.event(step, summary=summary.scalar(f"train/{name}", value))
-        print(f"{step},{at.seconds:.1f},{mean:.4f},,", file=self.curves, flush=True)
-        line = f"step {step}, epoch {update.epoch + 1}, loss {mean:.3f}, {speed:,.0f} tokens/s"
+        means = {name: torch.stack(each).mean().item() for name, each in self.losses.items()}
+        now = time.perf_counter()
+        speed = (at.tokens - self.reported_tokens) / (now - self.reported_time)
+        self.losses.clear()
+        self.reported_tokens, self.reported_time = at.tokens, now
+
+        self.curves.add(at, {f"{name}_loss": f"{mean:.4f}" for name, mean in means.items()})
+        for name, mean in means.items():
+            self.scalar(at.step, "train/loss" if name == "train" else f"train/{name}_loss", mean)
+        self.scalar(at.step, "train/learning_rate", update.learning_rate)
+        self.scalar(at.step, "train/tokens_per_second", speed)
+        line = f"step {at.step}, epoch {update.epoch + 1}, loss {means['train']:.3f}, "
+        line += f"{speed:,.0f} tokens/s"
         self.bar.set_postfix_str(line)
         print(line, file=self.file, flush=True)
 
-    def validation(self, at: Position, direction: str, fit: Fit, sources: list[str]) -> None:
-        self.event(at.step, summary=summary.scalar(f"valid/bleu/{direction}", fit.bleu))
+    def valid_translations(
+        self, at: Position, direction: str, fit: Fit, sources: list[str]
+    ) -> None:
+        self.scalar(at.step, f"valid/bleu/{direction}", fit.bleu)
         # Indented, so that TensorBoard's Markdown shows the text as it is.
         samples = (f"    {a} -> {b}" for a, b in zip(sources[:3], fit.translations, strict=False))
         self.event(at.step, summary=summary.text(f"valid/samples/{direction}", "\n".join(samples)))
+        length_penalty, segment_tokens = fit.decoding
         self.say(
             f"step {at.step}, {at.seconds:.0f} s: {direction} valid BLEU {fit.bleu:.2f} "
-            "(length penalty {}, segments of {})".format(*fit.decoding)
+            f"(length penalty {length_penalty}, segments of {segment_tokens})"
         )
 
-    def valid_loss(self, at: Position, loss: float, bleu: float) -> None:
-        self.event(at.step, summary=summary.scalar("valid/loss", loss))
-        print(f"{at.step},{at.seconds:.1f},,{loss:.4f},{bleu:.2f}", file=self.curves, flush=True)
+    def valid_loss(self, at: Position, loss: float, bleu: float | None) -> None:
+        self.scalar(at.step, "valid/loss", loss)
+        figures = {"valid_loss": f"{loss:.4f}"}
+        if bleu is not None:
+            figures["valid_bleu"] = f"{bleu:.2f}"
+        self.curves.add(at, figures)
 
     def close(self) -> None:
         self.bar.close()
         self.events.close()
-        self.curves.close()
         self.file.close()

@@ -11,7 +11,7 @@ from enzh.model import PAD
 
 
 def plain_cross_entropy(logits: Tensor, labels: Tensor, smoothing: float) -> Tensor:
-    """The loss of logits (P, V) against labels (P,), summed over all that are no padding."""
+    """Return the loss of logits (P, V) against labels (P,), summed over all that are no padding."""
     return F.cross_entropy(
         logits, labels, ignore_index=PAD, label_smoothing=smoothing, reduction="sum"
     )
@@ -56,10 +56,11 @@ class Sample(NamedTuple):
 def sample_tokens(
     labels: np.ndarray, counts: np.ndarray, others: int, rng: np.random.Generator
 ) -> Sample | None:
-    """A batch's labels and so many other tokens, the common ones more often (Jean et al., 2015).
+    """Return a batch's labels and some other tokens, mostly common ones (Jean et al., 2015).
 
     Logits for every token would cost more than the rest of the network. A token that had one
     chance in ten to be drawn counts tenfold, so the softmax's denominator stays right on average.
+    Label smoothing is then shared out over this sample, so common tokens get more of it.
     """
     weights = (counts + 0.1) ** 0.75
     weights[labels] = weights[PAD] = np.inf

@@ -11,14 +11,29 @@ from enzh.model import Network
 from enzh.training.settings import Settings
 
 FALLING_SHARE = 0.4  # of the budget, in the steady schedule
+POLYNOMIAL = 3.4445, -4.7750, 2.0315  # a, b and c of ax + bx³ + cx⁵: steep at 0, and near 1 after
+
+
+def plain_muon_step(
+    matrix: Tensor, gradient: Tensor, average: Tensor, rate: float, weight_decay: float
+) -> None:
+    """One step of Muon in its plain form, to read. The class below takes the same step faster."""
+    average.lerp_(gradient, 0.1)  # momentum
+    u, strengths, v = torch.linalg.svd(gradient.lerp(average, 0.9), full_matrices=False)
+    a, b, c = POLYNOMIAL
+    strengths = strengths / strengths.pow(4).sum() ** 0.25  # now all are below 1
+    for _ in range(3):  # and each time they come closer to it
+        strengths = a * strengths + b * strengths**3 + c * strengths**5
+    tallness = max(1, matrix.size(0) / matrix.size(1)) ** 0.5
+    matrix.mul_(1 - rate * weight_decay).sub_(rate * tallness * (u * strengths) @ v)
 
 
 def whitener(matrices: Tensor) -> Tensor:
-    """For tall G = U S Vᵀ, (n, rows, columns), about V S⁻¹ Vᵀ: G times that is U Vᵀ.
+    """Return about V S⁻¹ Vᵀ for tall matrices G = U S Vᵀ, (n, rows, columns). G times that is U Vᵀ.
 
-    Each Newton-Schulz step applies ax + bx³ + cx⁵, steep at 0 and near 1 after, to all of S.
+    Each Newton-Schulz step applies the polynomial to all of S, with matrix products alone.
     """
-    a, b, c = 3.4445, -4.7750, 2.0315
+    a, b, c = POLYNOMIAL
     gram = matrices.mT @ matrices  # V S² Vᵀ
     bound = gram.norm(dim=(1, 2), keepdim=True) + 1e-16  # on S², which must start below 1
     identity = torch.eye(gram.size(-1), device=gram.device)
@@ -65,14 +80,15 @@ class Muon(Optimizer):
             gradients = torch.stack(
                 [torch.zeros_like(m) if m.grad is None else m.grad for m in matrices]
             )  # (n, rows, columns)
-            news = 1 - momentum
+            gradient_weight = 1 - momentum
             if self.found_inf is not None:  # by arithmetic, since an `if` would wait for the GPU
-                lr, news = lr * (1 - self.found_inf), news * (1 - self.found_inf)
+                lr = lr * (1 - self.found_inf)
+                gradient_weight = gradient_weight * (1 - self.found_inf)
                 gradients.masked_fill_(self.found_inf.bool(), 0)
             state = self.state[matrices[0]]
             if not state:
                 state["average"] = torch.zeros_like(gradients)
-            state["average"].lerp_(gradients, news)
+            state["average"].lerp_(gradients, gradient_weight)
             updates = self.orthogonalize(gradients.lerp_(state["average"], momentum), state)
             updates.mul_(lr * max(1, updates.size(1) / updates.size(2)) ** 0.5)
             for matrix, update in zip(matrices, updates, strict=True):
@@ -81,19 +97,25 @@ class Muon(Optimizer):
 
 
 def build_optimizers(network: Network, settings: Settings) -> list[Optimizer]:
-    matrices, others = list[nn.Parameter](), list[nn.Parameter]()
+    matrices: list[nn.Parameter] = []
+    others: list[nn.Parameter] = []
     for name, weights in network.named_parameters():
         is_matrix = weights.dim() == 2 and "embedding" not in name and name != "output.weight"
-        (matrices if is_matrix and settings.optimizer == "muon" else others).append(weights)
-    rate, epsilon, decay = settings.learning_rate, settings.adam_epsilon, settings.weight_decay
-    optimizers: list[Optimizer] = [AdamW(others, rate, (0.9, 0.98), epsilon, decay, fused=True)]
+        if is_matrix and settings.optimizer == "muon":
+            matrices.append(weights)
+        else:
+            others.append(weights)
+    decay = settings.weight_decay
+    optimizers: list[Optimizer] = [
+        AdamW(others, settings.learning_rate, (0.9, 0.98), settings.adam_epsilon, decay, fused=True)
+    ]
     if matrices:
         optimizers.append(Muon(matrices, settings.muon_learning_rate, decay, settings.muon_refresh))
     return optimizers
 
 
 def learning_rate_factor(settings: Settings, step: int, epoch: int, progress: float) -> float:
-    """The share of the peak rate to use. `progress` runs from 0 to 1 over the budget."""
+    """Return the share of the peak rate to use. `progress` runs from 0 to 1 over the budget."""
     warm_up = (step + 1) / (settings.warmup_steps + 1)
     if settings.schedule == "linear":
         decay = 1 - progress

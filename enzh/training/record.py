@@ -11,7 +11,6 @@ from importlib import metadata
 from itertools import count
 from pathlib import Path
 from subprocess import list2cmdline
-from typing import Any
 
 import torch
 
@@ -20,7 +19,9 @@ from enzh.checkpoint import Run
 from enzh.data.dataset import Data
 from enzh.device import PRECISION_NAMES
 from enzh.files import stamp, write_text
-from enzh.training.settings import BUDGETS
+from enzh.model import Config
+from enzh.text.vocabulary import TOKENIZERS
+from enzh.training.settings import BUDGETS, NETWORK_OPTIONS, Flags, Settings
 
 FORMAT = 1
 LIBRARIES = ["torch", "numpy", "sentencepiece", "jieba", "opencc", "sacrebleu"]
@@ -32,35 +33,48 @@ CODE = hashlib.sha256("".join(SOURCES).encode()).hexdigest()[:8]
 
 
 def quote(word: object) -> str:
-    """For this system's shell."""
+    """Quote a word for this system's shell."""
     return list2cmdline([str(word)]) if sys.platform == "win32" else shlex.quote(str(word))
 
 
-def as_flags(settings: dict[str, Any], ignored: Collection[str] = ()) -> str:
-    return " ".join(
-        f"--{name}" if value is True else f"--{name} {quote(value)}"
-        for name, value in settings.items()
-        if name not in ignored and value is not None and (value or name not in (*BUDGETS, "plain"))
-    )
+def as_flags(settings: Flags, leave_out: Collection[str] = ()) -> str:
+    """Write settings as on a command line. The budgets and switches that are off need no flag."""
+    words = []
+    for name, value in settings.items():
+        is_off = value is None or (not value and name in (*BUDGETS, "plain"))
+        if not is_off and name not in leave_out:
+            words.append(f"--{name}" if value is True else f"--{name} {quote(value)}")
+    return " ".join(words)
 
 
 def describe_run(
-    settings: dict[str, Any],
-    ignored: set[str],
+    settings: Settings,
+    config: Config,
     data: Data,
     origin: Path | None,
     device: torch.device,
     dtype: torch.dtype,
 ) -> Run:
+    values = asdict(settings) | {name: getattr(config, name) for name in NETWORK_OPTIONS}
     folder = str(data.folder.resolve())
-    flags = {"data": folder, "init_from": origin and origin.absolute(), **settings}
+    flags = {"data": folder, "init_from": origin.absolute() if origin else None, **values}
     flags |= {"device": device.type, "precision": PRECISION_NAMES.get(dtype, "auto")}
-    command = f"python translate.py --do_train {as_flags(flags, ignored)}"
+    if settings.tokenizer not in TOKENIZERS:  # it comes with the --init_from model
+        del flags["tokenizer"]
     versions = {"enzh": __version__, "python": platform.python_version()}
     versions |= {name: metadata.version(name) for name in LIBRARIES}
-    machine = platform.platform(), torch.get_num_threads()
-    source = CODE, stamp(origin) if origin else ""
-    return Run(settings, folder, data.fingerprint(), data.toy, command, versions, *machine, *source)
+    return Run(
+        values,
+        folder,
+        data.fingerprint(),
+        data.toy,
+        command=f"python translate.py --do_train {as_flags(flags)}",
+        versions=versions,
+        platform=platform.platform(),
+        threads=torch.get_num_threads(),
+        code=CODE,
+        parent=stamp(origin) if origin else "",
+    )
 
 
 def resume_command(folder: Path, device: str, precision: str) -> str:
@@ -77,7 +91,7 @@ def write_record(folder: Path, run: Run) -> None:
 
 
 def keep_model_py(folder: Path) -> None:
-    """A copy to read. None is replaced: a run that is resumed after an edit gains model.2.py."""
+    """Copy model.py into the run's folder. One that is resumed after an edit gains model.2.py."""
     for number in count(1):
         copy = folder / ("model.py" if number == 1 else f"model.{number}.py")
         if not copy.exists():

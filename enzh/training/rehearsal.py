@@ -4,7 +4,6 @@ The parent's training text is not at hand, so it makes some up. It translates ra
 Chinese and that into English, and each pass makes them more like the sentences that it knows.
 """
 
-import copy
 import re
 from typing import Any
 
@@ -17,16 +16,16 @@ from enzh.checkpoint import Checkpoint
 from enzh.data.batches import Examples
 from enzh.decoding.translator import Translator
 from enzh.errors import UserError
-from enzh.model import PAD
+from enzh.model import PAD, copy_of
 from enzh.text.languages import Pair
-from enzh.training.loop import Trainer
-from enzh.training.loss import Sample
+from enzh.training.loop import Losses
 
 PAIRS_A_STEP, MAX_PAIRS = 8, 2000
 
 
 def made_up_pairs(parent: Checkpoint, count: int, device: torch.device) -> list[Pair]:
-    start, rng = "▁" * (parent.vocabulary.kind == "subword"), np.random.default_rng(0)
+    rng = np.random.default_rng(0)
+    start = "▁" if parent.vocabulary.kind == "subword" else ""  # of a whole word
     pieces = (re.fullmatch(f"{start}([a-z]+)", token) for token in parent.vocabulary.tokens)
     words = [piece[1] for piece in pieces if piece] or ["a"]
     chances = 1 / np.arange(10, 10 + len(words))  # a vocabulary has the commonest first
@@ -38,37 +37,36 @@ def made_up_pairs(parent: Checkpoint, count: int, device: torch.device) -> list[
 
 
 def prepare(parent: Checkpoint | None, steps: float, device: torch.device) -> dict[str, Any]:
-    """What rehearsing needs. last.pt holds it, so a run resumes without its parent's file."""
+    """Return what rehearsing needs. last.pt holds it, so a run resumes without its parent."""
     if not parent or len(parent.directions) < 2:
         raise UserError("--rehearsal needs an --init_from model that knows both directions")
     pairs = made_up_pairs(parent, min(MAX_PAIRS, int(PAIRS_A_STEP * (1 + steps))), device)
     return {"weights": parent.network.state_dict(), "pairs": list(map(tuple, pairs))}
 
 
-class RehearsingTrainer(Trainer):
-    """Once told to `rehearse`, it adds to the loss how far the network strays from its parent."""
+class Rehearsal:
+    """A further loss for the loop: how far the network has strayed from its parent."""
 
-    def rehearse(self, checkpoint: Checkpoint) -> None:
+    def __init__(self, checkpoint: Checkpoint, weight: float) -> None:
         stored = checkpoint.training["rehearsal"]
-        self.parent = copy.deepcopy(self.network).eval().requires_grad_(False)
+        self.weight = weight
+        self.network = checkpoint.network
+        self.device = self.network.output.weight.device
+        self.parent = copy_of(self.network).to(self.device).requires_grad_(False)
         self.parent.load_state_dict(stored["weights"])
         pairs = [Pair(*pair) for pair in stored["pairs"]]
-        self.rehearsed = Examples.of(pairs, checkpoint.vocabulary, checkpoint.directions)
+        self.examples = Examples.of(pairs, checkpoint.vocabulary, checkpoint.directions)
 
-    def loss(self, indices: np.ndarray, sample: Sample | None) -> Tensor:
-        loss = super().loss(indices, sample)
-        if self.settings.rehearsal:
-            tokens = self.examples.count_tokens(indices)
-            loss = loss + self.settings.rehearsal * tokens * self.divergence(tokens)
-        return loss
+    def __call__(self, tokens: int) -> Losses:
+        return {"rehearsal": self.weight * tokens * self.divergence(tokens)}
 
     def divergence(self, tokens: int) -> Tensor:
-        """Kullback-Leibler's, for each token of a random batch of the made-up pairs."""
+        """Return the Kullback-Leibler divergence for a token, on a random batch of this size."""
         seed = int(torch.randint(2**31, ()))  # torch is seeded at each step
-        batch = self.rehearsed.batch(self.rehearsed.epoch([seed], tokens)[0], self.device)
+        batch = self.examples.batch(self.examples.epoch([seed], tokens)[0], self.device)
         inputs = batch.source, batch.target, batch.lengths, batch.positions
-        with torch.autocast(self.device.type, self.dtype, enabled=self.dtype != torch.float32):
-            ours, theirs = (x(*inputs).float().log_softmax(-1) for x in (self.network, self.parent))
+        ours = self.network(*inputs).float().log_softmax(-1)
+        theirs = self.parent(*inputs).float().log_softmax(-1)
         divergences = F.kl_div(ours, theirs, reduction="none", log_target=True).sum(-1)  # (P,)
-        counts = batch.labels != PAD
-        return (divergences * counts).sum() / counts.sum()
+        is_token = batch.labels != PAD
+        return (divergences * is_token).sum() / is_token.sum()

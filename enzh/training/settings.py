@@ -7,6 +7,7 @@ from enzh.model import Config
 from enzh.options import options_of
 from enzh.text.vocabulary import TOKENIZERS
 
+Flags = dict[str, Any]  # settings by name, as a user or a preset gives them
 BUDGETS = ("minutes", "epochs", "steps")
 SCHEDULES = ("linear", "steady", "exponential")
 
@@ -21,6 +22,7 @@ class Settings:
     epochs: Annotated[int, "budget in passes over the data", 1, 10**6] = 0
     steps: Annotated[int, "budget in updates", 1, 10**9] = 0
     patience: Annotated[int, "if not 0, stop after so many validations with no gain", 0, 99] = 0
+    valid_steps: Annotated[int, "if not 0, validate every N steps", 0, 10**9] = 0
     seed: Annotated[int, "of weights, batches and dropout", 0, 2**31] = 1
     tokenizer: Annotated[str, "if not the data's", TOKENIZERS] = "subword"
     noise: Annotated[float, "share of sources that get typos, or lose case or marks", 0, 1] = 0.0
@@ -94,8 +96,8 @@ PRESETS: dict[str, dict[str, Any]] = {
 }
 
 
-def override(settings: dict[str, Any], flags: dict[str, Any]) -> dict[str, Any]:
-    """Flags win. A budget replaces the other's budget, whatever its unit."""
+def override(settings: Flags, flags: Flags) -> Flags:
+    """Return the settings with these flags in force. A budget replaces one of any unit."""
     if any(budget in flags for budget in BUDGETS):
         settings = {name: value for name, value in settings.items() if name not in BUDGETS}
     return settings | flags

@@ -14,8 +14,8 @@ from enzh.runs import TOY_NOTICE, RunFolder, find_model
 from enzh.training.distributed import broadcast, process_group, rank
 from enzh.training.job import new_job, resumed_job
 from enzh.training.record import resume_command
+from enzh.training.run import RunKeeper
 from enzh.training.settings import BUDGETS, OPTIONS, PRESETS, override
-from enzh.training.supervisor import Supervisor
 
 
 def check_settings(settings: dict[str, Any]) -> None:
@@ -32,7 +32,7 @@ def check_settings(settings: dict[str, Any]) -> None:
 
 
 def open_data(folder: str | Path | None) -> Data:
-    """If there is no prepared data at all, prepare it first."""
+    """Open the prepared data. If none is named and there is none, prepare it first."""
     if rank() == 0 and folder is None and not Path("data", MANIFEST).exists():
         prepare()
     return Data.open(broadcast(Path(folder or "data")))  # the other processes wait here
@@ -50,38 +50,41 @@ def train(
     precision: str = "auto",
     **settings: Any,
 ) -> Path:
-    """Return the run's folder. The keywords are the flags of --do_train, such as `minutes=2`.
+    """Train, and return the run's folder. Keywords are flags of --do_train, such as `minutes=2`.
 
     Interrupted, it saves the run and then raises KeyboardInterrupt.
     """
     started = time.monotonic()
     settings = {name: value for name, value in settings.items() if value is not None}
     check_settings(settings)
-    check_choice("preset", preset or next(iter(PRESETS)), PRESETS)
+    if preset:
+        check_choice("preset", preset, PRESETS)
     if resume and init_from:
         raise UserError("a run either resumes or starts from a model; give one of the two")
     where = choose_device(device)
-    dtype, given = choose_dtype(precision, where), override(PRESETS.get(preset or "", {}), settings)
+    dtype = choose_dtype(precision, where)
+    flags = override(PRESETS[preset], settings) if preset else settings
     folder = RunFolder(Path(run) if run else None, resume)
     with process_group(where):
         if resume:
-            job = resumed_job(folder.path, Path(data) if data else None, given)
+            job = resumed_job(folder.path, Path(data) if data else None, flags)
         else:
             origin = find_model(init_from) if init_from else None
-            job = new_job(open_data(data), given, origin, where, dtype)
+            job = new_job(open_data(data), flags, origin, where, dtype)
         if export:
             from enzh.decoding import export as exporting
 
             exporting.exportable(job.checkpoint, Path(export))  # to fail now, not after training
-        if ignored := [f"--{name}" for name in settings if name in job.ignored]:
-            notify(f"The {job.checkpoint.network.config.arch} ignores {', '.join(ignored)}.")
+        network = job.checkpoint.network
+        if ignored := [f"--{name}" for name in settings if name in network.unused_settings]:
+            notify(f"The {network.config.arch} ignores {', '.join(ignored)}.")
         if job.data.corpus_has_changed():
             notify(
                 f"The corpus has changed since {job.data.folder} was made; preprocess.py renews it."
             )
         if job.data.toy:
             notify(TOY_NOTICE)
-        has_ended = Supervisor(job, folder, where, dtype).train(started)
+        has_ended = RunKeeper(job, folder, where, dtype).train(started)
     if not has_ended and rank() == 0:
         notify(f"Saved. To continue, run: {resume_command(folder.path, device, precision)}")
         raise KeyboardInterrupt

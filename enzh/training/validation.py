@@ -10,6 +10,7 @@ from enzh.evaluation.metrics import bleu_metric
 from enzh.text.languages import Direction, Pair
 from enzh.training.settings import Settings
 
+LOSS_POINTS = 5  # the valid loss is cheap, so even the shortest run takes it so often
 VALID_PAIRS = 500
 VALID_CHARACTERS = 40_000  # of English, for each minute of the budget
 LENGTH_PENALTIES = (1.0, 1.3, 0.7, 1.6, 2.0)  # on a tie, the first
@@ -17,14 +18,25 @@ SEGMENT_TOKENS = (25, 50, 100, 200)  # a better model takes longer sentences who
 
 
 def validation_count(settings: Settings) -> int:
-    """Validating takes time from training, so a short run does it only at its end."""
+    """Return how often to measure BLEU. That takes time, so a short run does it only at its end."""
     if settings.minutes:
         return 1 if settings.minutes <= 2 else min(10, 2 + int(settings.minutes / 4))
     return min(20, settings.epochs or 1 + settings.steps // 500)
 
 
+def has_passed_a_mark(before: float, progress: float, marks: int) -> bool:
+    """Whether a step has passed one of so many evenly spaced marks in the budget."""
+    return int(progress * marks) > int(before * marks)
+
+
+def is_time_for_bleu(settings: Settings, step: int, before: float, progress: float) -> bool:
+    if settings.valid_steps:
+        return step % settings.valid_steps == 0 or progress >= 1
+    return has_passed_a_mark(before, progress, validation_count(settings))
+
+
 def valid_sample(valid: list[Pair], minutes: float) -> list[Pair]:
-    """Evenly spaced pairs: so few that translating them leaves a short run time to train."""
+    """Return evenly spaced pairs: so few that a short run has time left to train."""
     excess = len(valid) / VALID_PAIRS
     if minutes:
         excess = max(excess, sum(len(pair.en) for pair in valid) / (VALID_CHARACTERS * minutes))
@@ -38,6 +50,7 @@ class Fit(NamedTuple):
 
 
 def fit_decoding(translator: Translator, pairs: list[Pair], direction: Direction) -> Fit:
+    """Return the segment length and the length penalty with the best BLEU on these pairs."""
     metric = bleu_metric([pair.side(direction.target) for pair in pairs], direction.target)
     sources = [pair.side(direction.source) for pair in pairs]
     found: Found = {}

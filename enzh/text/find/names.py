@@ -10,7 +10,9 @@ TITLE = re.compile(r"\b(?:Mrs?|Ms|Miss|Dr|Prof)\.? $")
 
 
 def find_names(text: str, language: str, truecaser: Truecaser) -> Iterator[Replacement]:
-    for match in WORD.finditer(text) if language == "en" else ():
+    if language != "en":
+        return
+    for match in WORD.finditer(text):
         word = match[0]
         if TITLE.search(text, max(0, match.start() - 6), match.start()):
             is_known = word in truecaser.forms  # Mr. Baker is no baker

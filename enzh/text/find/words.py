@@ -48,8 +48,8 @@ class Word(NamedTuple):
 
 def english_words(text: str) -> Iterator[Word]:
     """Return the words, and the phrases of a few."""
-    matches, is_shouted = list(WORD.finditer(text)), text.isupper()
-    is_shouted |= text.istitle() and len(matches) > 3
+    matches = list(WORD.finditer(text))
+    is_shouted = text.isupper() or (text.istitle() and len(matches) > 3)
     for i, first in enumerate(matches):
         if first[0].lower() in FUNCTION_WORDS:
             continue
@@ -70,7 +70,7 @@ def words_of(text: str, language: str) -> list[Word]:
 
 
 def forms_in(text: str, language: str) -> set[str]:
-    """A sense stands in a text if all its words are among these."""
+    """Return a text's words and their stems. A sense stands in it if all its words are here."""
     if language == "zh":
         return {text[start:end] for start, end in chinese_words(text)}
     return {lemma for word in WORD.findall(text.lower()) for _, lemma in lemmas(word)}
@@ -81,7 +81,7 @@ def stands_in(sense: str, forms: set[str]) -> bool:
 
 
 def code(sense: str) -> int:
-    """A checkpoint names a sense by this, and so holds none of the dictionary's text."""
+    """Return a number for a sense, so that a checkpoint holds none of the dictionary's text."""
     return 1 + zlib.crc32(sense.encode()) % 65_000
 
 
@@ -89,9 +89,11 @@ class Evidence:
     """How often a corpus has each word, and how often each of its senses in the translation."""
 
     def __init__(self, pairs: Iterable[Pair], directions: list[Direction]) -> None:
-        self.seen, self.hits = Counter[str](), defaultdict[str, Counter[str]](Counter)
+        self.seen = Counter[str]()
+        self.hits: dict[str, Counter[str]] = defaultdict(Counter)
+        self.senses: dict[str, list[str]] = {}
         self.directions = directions
-        self.senses, distinct = dict[str, list[str]](), dict.fromkeys(pairs)
+        distinct = dict.fromkeys(pairs)
         # A small corpus is passed so often that the network has all its words by heart.
         self.half_known = min(HALF_KNOWN, len(distinct) / 2500)
         for pair in distinct:
@@ -111,7 +113,7 @@ class Evidence:
         return max(among, key=self.hits[word].__getitem__)  # on a tie, the dictionary's first
 
     def as_sources(self, pairs: list[Pair]) -> list[Pair]:
-        """Each side as the network is to read it in training."""
+        """Return each pair's sides as the network is to read them in training."""
         rng = random.Random(0)
         return [
             pair._replace(**{d.source: self.with_stand_ins(pair, d, rng) for d in self.directions})
@@ -119,8 +121,10 @@ class Evidence:
         ]
 
     def with_stand_ins(self, pair: Pair, direction: Direction, rng: random.Random) -> str:
-        """The rarer a word, the likelier it is swapped."""
-        text, stand_ins, forms = pair.side(direction.source), [], None
+        """Return the source with some words swapped: the rarer a word, the likelier."""
+        text = pair.side(direction.source)
+        stand_ins = []
+        forms = None  # of the reference; most pairs never need them
         for found in words_of(text, direction.source):
             seen = self.seen[found.form]
             if seen and rng.random() < 0.02 + 0.6 / (1 + seen / self.half_known):
@@ -134,7 +138,7 @@ class Evidence:
 
 
 class SenseTable:
-    """For a corpus's words: LEAVE, or the code of a sense. Others get the dictionary's first."""
+    """Which sense each of a corpus's words gets: its code, or LEAVE. Others get their first."""
 
     def __init__(self, codes: Mapping[str, int] | None = None) -> None:
         self.codes = dict(codes or {})
@@ -160,12 +164,12 @@ class SenseTable:
         return cls(json.loads(zlib.decompress(content)))
 
     def after(self, earlier: "SenseTable") -> "SenseTable":
-        """In fine-tuning, the new corpus chooses the senses, and a known word stays known."""
+        """Merge for fine-tuning: the new corpus chooses the senses; a known word stays known."""
         known = {word: LEAVE for word, chosen in earlier.codes.items() if chosen == LEAVE}
         return SenseTable(earlier.codes | self.codes | known)
 
     def stand_ins(self, text: str, language: str) -> list[Replacement]:
-        """They may overlap. The longest come first."""
+        """Return a text's stand-ins, the longest first. They may overlap."""
         stand_ins = []
         for found in words_of(text, language):
             word = found.form

@@ -127,7 +127,8 @@ def test_runs_are_compared_over_their_seeds(data, capsys):
     assert "| a, b | dot |" in capsys.readouterr().out
 
     rows = list(csv.DictReader(Path("a/curves.csv").read_text().splitlines()))
-    assert [row["step"] for row in rows] == ["20", "30", "30"] and float(rows[2]["valid_loss"]) > 0
+    assert [row["step"] for row in rows] == ["6", "12", "18", "20", "24", "30", "30"]
+    assert float(rows[-1]["valid_loss"]) > 0
     assert "no run folder" in failure(translate, "--compare", "a", data)
 
 

@@ -175,13 +175,6 @@ def test_a_failed_download_leaves_no_file(server, name, capsys):
     assert list(Path("corpus/cmn").iterdir()) == []
 
 
-def test_oversampling_repeats_training_pairs_and_adds_none(data):
-    train, test = Data.open(data).pairs("train"), Data.open(data).pairs("test")
-    Path("mine.tsv").write_text("".join(f"{en}\t{zh}\n" for en, zh in train[:5] + test), "utf-8")
-    call(preprocess, "--corpus", SAMPLE, "--oversample", "mine.tsv", "--copies", 4)
-    assert sorted(Data.open(Path("data")).pairs("train")) == sorted(train + 3 * train[:5])
-
-
 @pytest.mark.parametrize("name", ["data.json", "words.txt"])
 def test_a_users_file_in_the_data_folder_is_never_replaced(name):
     call(preprocess, "--corpus", SAMPLE)

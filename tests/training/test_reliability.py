@@ -25,9 +25,9 @@ RESUME = ["--do_train", "--resume", "--run", "run", "--device", "cpu"]
 
 
 def before_each_step(monkeypatch, action):
-    def act_and_go_on(self, batch, tokens, sample, seed):
-        action(seed[1])  # the step's number
-        return backward(self, batch, tokens, sample, seed)
+    def act_and_go_on(self, batch, step):
+        action(step)
+        return backward(self, batch, step)
 
     backward = Trainer.backward
     monkeypatch.setattr(Trainer, "backward", act_and_go_on)
@@ -102,8 +102,8 @@ def test_a_run_follows_moved_data_but_not_changed_data(data):
 
 @pytest.mark.parametrize("bad", [float("nan"), float("inf")])
 def test_a_loss_that_is_not_finite_never_reaches_a_checkpoint(data, bad, monkeypatch):
-    before, loss = contents(train(data, "run", "--steps", 1), "*.pt"), Trainer.loss
-    monkeypatch.setattr(Trainer, "loss", lambda *arguments: bad * loss(*arguments))
+    before, loss = contents(train(data, "run", "--steps", 1), "*.pt"), Trainer.losses
+    monkeypatch.setattr(Trainer, "losses", lambda *each: {"train": bad * loss(*each)["train"]})
     assert "diverged" in failure(translate, *RESUME, "--steps", 3)
     assert contents("run", "*.pt") == before
 

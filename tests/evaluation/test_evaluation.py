@@ -129,21 +129,24 @@ def test_a_report_is_whole_and_keeps_text_as_text(bilingual, data, pairs, capsys
     flags = ["--model", bilingual, "--baseline", weak, "--test_file", "t.tsv", "--report", "r.html"]
     [result] = scores(capsys, *flags).values()  # the baseline has one direction
     page = Path("r.html").read_text("utf-8")
-    assert not {"script", "img", "i", "link"} & set(re.findall(r"<(\w+)", page))
-    assert "&lt;script&gt;" in page and "&lt;i&gt;weak" in page and page.count("<svg") == 2
+    assert not {"script", "i", "link"} & set(re.findall(r"<(\w+)", page))
+    assert re.findall('<img[^>]* src="?([^,]*)', page) == ["data:image/png;base64"]
+    assert "&lt;script&gt;" in page and "&lt;i&gt;weak" in page
     assert f"{result['bleu']:.2f}" in page and result["signature"] in page
     assert all(part in page for part in ["by sentence length", "Worst", "Most changed", "unknown"])
 
 
 def test_attention_sums_to_one_and_skips_padding(kind):
     source, target = torch.tensor([[4, 5, 6, PAD]]), torch.tensor([[BOS, 7, 8]])
-    [weights] = random_network(**kind).align(source, target)
+    [weights] = random_network(**kind).align(source, target).mean((0, 2))
     assert weights.shape == (3, 4) and not weights[:, 3].any()
     assert weights.sum(1).tolist() == pytest.approx([1] * 3)
 
 
 @pytest.mark.parametrize("flags", [["--arch", "transformer"], ["--preset", "classic-gru"]])
-def test_a_plot_is_drawn_even_with_no_chinese_font(data, flags, monkeypatch, capsys):
+def test_a_plot_has_the_users_words_and_chinese_with_no_installed_font(
+    data, flags, monkeypatch, capsys
+):
     pytest.importorskip("matplotlib")
     from enzh.decoding import attention_plot as plot
 
@@ -153,9 +156,25 @@ def test_a_plot_is_drawn_even_with_no_chinese_font(data, flags, monkeypatch, cap
     reading = ["--input", write("in.txt", [text, ""]), "--plot", "a.PNG"]
     call(translate, "--do_translate", "--model", run, *reading)
     assert Path("a.PNG").read_bytes().startswith(b"\x89PNG")
-    assert "fonts-noto-cjk" in capsys.readouterr().err
-    columns, rows, weights = plot.align(Translator.load(run), text, Direction.EN_ZH, 5)
-    assert "Xiomara" in columns and weights.shape == (len(rows), len(columns))
+    assert "No font" not in capsys.readouterr().err and "CJK" in plot.font_families()[1]
+    columns, rows, weights = plot.align(Translator.load(run), text, Direction.EN_ZH, 5, plot.View())
+    assert columns[:4] == ["Xiomara", "eats", ".", "<2zh>"]
+    assert weights.shape == (len(rows), len(columns))
+
+
+def test_a_plot_shows_one_layer_and_head_and_the_word_behind_a_stand_in():
+    from enzh.decoding.attention_plot import View, align
+
+    translator = Translator.load("pretrained", precision="fp32", glossary={"walrus": "大胡子"})
+    text, (layers, heads) = "My walrus paid $3,500.", translator.ensemble.attention_shape()
+    columns, _, whole = align(translator, text, Direction.EN_ZH, 5, View())
+    assert columns == ["My", "walrus", "paid", "$3,500", ".", "<2zh>"]
+    views = [View(layer + 1, head + 1) for layer in range(layers) for head in range(heads)]
+    parts = [align(translator, text, Direction.EN_ZH, 5, view)[2] for view in views]
+    assert sum(parts) / len(parts) == pytest.approx(whole, abs=1e-4)
+    assert parts[0] != pytest.approx(whole, abs=0.01) and whole.sum(1) == pytest.approx(1)
+    flags = ["--do_translate", "--input", write("in.txt", [text]), "--plot", "a.png", "--head", 9]
+    assert f"has {heads}" in failure(translate, *flags)
 
 
 def test_an_ensemble_of_both_networks_needs_one_vocabulary(bilingual, data, capsys):

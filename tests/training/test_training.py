@@ -4,6 +4,7 @@ import shutil
 import socket
 import subprocess
 import sys
+from dataclasses import asdict
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -18,12 +19,14 @@ from enzh import SAMPLE, device, preprocess, translate
 from enzh.checkpoint import Checkpoint, Decoding
 from enzh.data.batches import Examples
 from enzh.data.dataset import Data
+from enzh.evaluation.curves import read_curves
 from enzh.model import PAD
 from enzh.text.languages import Direction, Pair
 from enzh.text.vocabulary import BOS, EOS, TAGS
-from enzh.training import defaults, material
+from enzh.training import defaults
+from enzh.training import examples as teaching
 from enzh.training.loss import cross_entropy, plain_cross_entropy, sample_tokens
-from enzh.training.optimizer import Muon, learning_rate_factor, whitener
+from enzh.training.optimizer import Muon, learning_rate_factor, plain_muon_step, whitener
 from enzh.training.settings import Settings
 from enzh.training.validation import Fit, valid_sample
 
@@ -83,16 +86,9 @@ def test_a_tiny_gradient_gives_no_large_update():
 
 
 def plain_muon(matrix, gradients, rate, decay):
-    """With the singular values in sight: Newton-Schulz applies one polynomial to each."""
-    average = torch.zeros_like(matrix)
+    matrix, average = matrix.clone(), torch.zeros_like(matrix)
     for gradient in gradients:
-        average = 0.9 * average + 0.1 * gradient
-        u, s, v = torch.linalg.svd(0.9 * average + 0.1 * gradient, full_matrices=False)
-        s = s / s.pow(4).sum() ** 0.25
-        for _ in range(3):
-            s = 3.4445 * s - 4.775 * s**3 + 2.0315 * s**5
-        tallness = max(1, matrix.size(0) / matrix.size(1)) ** 0.5
-        matrix = (1 - rate * decay) * matrix - rate * tallness * (u * s) @ v
+        plain_muon_step(matrix, gradient, average, rate, decay)
     return matrix
 
 
@@ -174,8 +170,8 @@ def test_plain_training_leaves_the_pairs_as_they_are(data):
     data, directions = Data.open(data), [Direction.EN_ZH]
     raw = Examples.of(data.pairs("train"), data.vocabulary(), directions).tokens.tolist()
     for plain in (True, False):
-        taught = material.tokenise(
-            data, data.vocabulary(), ["unmarked"], directions, plain, False, 0
+        taught = teaching.tokenise(
+            data, data.vocabulary(), teaching.Teaching(directions, plain), ["unmarked"]
         )
         assert (taught.examples.tokens.tolist() == raw) == plain
 
@@ -183,9 +179,9 @@ def test_plain_training_leaves_the_pairs_as_they_are(data):
 def test_a_large_corpus_is_tokenised_once_for_as_long_as_it_stays_the_same(data, monkeypatch):
     shutil.copytree(data, "data")
     train("data", "first", "--steps", 2)
-    calls, tokenise = [], material.tokenise
-    monkeypatch.setattr(material, "CACHE_FROM_BYTES", 0)
-    monkeypatch.setattr(material, "tokenise", lambda *each: calls.append(1) or tokenise(*each))
+    calls, tokenise = [], teaching.tokenise
+    monkeypatch.setattr(teaching, "CACHE_FROM_BYTES", 0)
+    monkeypatch.setattr(teaching, "tokenise", lambda *each: calls.append(1) or tokenise(*each))
     for run in ("cold", "warm"):
         train("data", run, "--steps", 2)
         assert_close(weights(run), weights("first"), atol=0, rtol=0)
@@ -253,8 +249,9 @@ def test_two_processes_train_as_one_with_the_same_total_batch(data, batch):
     assert len(list(Path("two").glob("events.*"))) == 1
 
 
-def choose_settings(*arguments, **keywords):
-    return SimpleNamespace(**defaults.choose_settings(*arguments, **keywords))
+def choose_settings(flags, *work, **named):
+    settings, config = defaults.choose_settings(flags, defaults.Workload(*work, **named), 6000)
+    return SimpleNamespace(**asdict(settings), **asdict(config))
 
 
 @pytest.mark.parametrize("budget", [{"minutes": 10}, {"epochs": 30}, {"steps": 2450}])
@@ -285,7 +282,7 @@ def test_the_feed_forward_layer_grows_with_a_given_width():
         choose_settings(flags | more, 200_000, 25_000, 600_000).feed_forward
         for more in ({}, {"width": 512}, {"width": 512, "feed_forward": 100})
     ]
-    assert chosen == [384, 1024, 100]
+    assert chosen == [288, 1024, 100]
 
 
 def test_auto_precision_never_picks_an_emulated_type(monkeypatch):
@@ -308,7 +305,7 @@ def test_a_batch_taken_in_parts_gives_the_same_update(data, parts):
 
 def score_in_turn(monkeypatch, *bleus):
     fits = (Fit(Decoding(), bleu, []) for bleu in bleus)
-    monkeypatch.setattr("enzh.training.supervisor.fit_decoding", lambda *_: next(fits))
+    monkeypatch.setattr("enzh.training.run.fit_decoding", lambda *_: next(fits))
 
 
 def test_best_pt_survives_worse_validations_and_a_resume(data, monkeypatch):
@@ -360,7 +357,9 @@ def test_fine_tuning_on_more_pairs_takes_larger_steps_and_at_last_decays():
 def test_noise_spoils_sources_and_never_targets(data):
     data, directions = Data.open(data), list(Direction)
     clean, noisy = (
-        material.tokenise(data, data.vocabulary(), [], directions, True, False, share)
+        teaching.tokenise(
+            data, data.vocabulary(), teaching.Teaching(directions, True, noise=share), []
+        )
         for share in (0, 0.5)
     )
     everything, examples = np.arange(len(clean.examples)), noisy.examples
@@ -373,3 +372,12 @@ def test_the_steady_schedule_holds_its_rate_and_then_falls_to_zero():
     settings = Settings(schedule="steady", warmup_steps=0)
     factors = [learning_rate_factor(settings, 9, 0, spent) for spent in (0, 0.3, 0.6, 0.8, 1)]
     assert factors == pytest.approx([1, 1, 1, 0.5, 0])
+
+
+def test_even_a_short_run_has_five_valid_losses_and_valid_steps_sets_the_bleus(data):
+    def steps_with(column, *flags):
+        curves = read_curves(train(data, f"run{len(flags)}", "--steps", 20, *flags))
+        return list(curves[column])
+
+    assert steps_with("valid_loss") == [4, 8, 12, 16, 20]
+    assert steps_with("valid_bleu", "--valid_steps", 7) == [7, 14, 20]

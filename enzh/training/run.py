@@ -3,9 +3,11 @@
 from contextlib import ExitStack, closing
 from dataclasses import asdict, replace
 from itertools import compress
+from statistics import mean
 
 import torch
 
+from enzh.data.batches import Examples
 from enzh.data.history import seen_by
 from enzh.decoding.translator import Translator
 from enzh.errors import UserError, notify
@@ -13,30 +15,40 @@ from enzh.evaluation.candidates import mean_loss
 from enzh.files import InUse
 from enzh.runs import RunFolder
 from enzh.signals import stop_requests
+from enzh.text.languages import Direction
 from enzh.training import record
 from enzh.training.budget import Budget, Position
-from enzh.training.distributed import DistributedTrainer, broadcast, rank, world_size
+from enzh.training.distributed import broadcast, processes, rank
 from enzh.training.job import Job
 from enzh.training.log import Log
-from enzh.training.loop import Update
-from enzh.training.rehearsal import RehearsingTrainer
-from enzh.training.settings import Settings
-from enzh.training.validation import fit_decoding, valid_sample, validation_count
+from enzh.training.loop import Trainer, Update
+from enzh.training.rehearsal import Rehearsal
+from enzh.training.validation import (
+    LOSS_POINTS,
+    fit_decoding,
+    has_passed_a_mark,
+    is_time_for_bleu,
+    valid_sample,
+)
 
-FIRST_SAVE_SECONDS, SAVE_SECONDS = 5, 60
+FIRST_SAVE_SECONDS = 5
+SAVE_SECONDS = 60
 
 
-class Supervisor:
+class RunKeeper:
+    """Drives the loop, and keeps the run's folder and its clock."""
+
     def __init__(self, job: Job, run: RunFolder, device: torch.device, dtype: torch.dtype) -> None:
-        self.job, self.checkpoint, self.run = job, job.checkpoint, run
-        self.settings = settings = Settings.of(self.checkpoint.run.settings)
+        self.job = job
+        self.run = run
+        self.checkpoint = job.checkpoint
+        self.settings = settings = job.settings
         valid = job.data.pairs("valid")
         is_new = seen_by(self.checkpoint).are_new(valid)  # its parent may have trained on some
         self.valid = valid_sample(list(compress(valid, is_new)), settings.minutes)
-        kind = DistributedTrainer if world_size() > 1 else RehearsingTrainer
-        self.trainer = kind(self.checkpoint.network.to(device), job.examples, settings, dtype)
-        if settings.rehearsal:
-            self.trainer.rehearse(self.checkpoint)
+        network = self.checkpoint.network.to(device)
+        rehearsal = Rehearsal(self.checkpoint, settings.rehearsal) if settings.rehearsal else None
+        self.trainer = Trainer(network, job.examples, settings, dtype, rehearsal, processes())
         for i, state in enumerate(self.checkpoint.training.get("optimizers", [])):
             self.trainer.optimizers[i].load_state_dict(state)
         self.position = Position(**self.checkpoint.training.get("position", {}))
@@ -55,9 +67,8 @@ class Supervisor:
         if rank() > 0:
             return self.take_steps(None)
         with self.run.claim(), ExitStack() as stack:
-            record.write_record(
-                self.run.path, self.checkpoint.run
-            )  # first: it marks the rest as ours
+            # This comes first, since it marks the folder's other files as ours.
+            record.write_record(self.run.path, self.checkpoint.run)
             log = stack.enter_context(closing(Log(self.run.path, at.step, at.tokens)))
             where = f"{self.trainer.device} in {str(self.trainer.dtype).removeprefix('torch.')}"
             log.say(f"Training {self.run} for {self.settings.budget()} on {where}:\n{self.job}")
@@ -71,6 +82,7 @@ class Supervisor:
         return True
 
     def take_steps(self, log: Log | None) -> bool:
+        """Return whether the budget is spent. Only the first process has a log."""
         with stop_requests() as stop:
             for update in self.trainer.train(self.position.step, lambda: self.progress):
                 stopping = stop.is_set()
@@ -82,15 +94,18 @@ class Supervisor:
         return self.progress == 1
 
     def after_step(self, update: Update, log: Log, stopping: bool) -> None:
-        at, parts = self.position, validation_count(self.settings)
-        at.step, at.tokens = at.step + 1, at.tokens + update.tokens
+        at = self.position
+        at.step += 1
+        at.tokens += update.tokens
         self.budget.lap()
         before, self.progress = self.progress, self.budget.progress()
         log.step(at, update, self.progress)
-        if int(self.progress * parts) > int(before * parts):
+        if is_time_for_bleu(self.settings, at.step, before, self.progress):
             self.validate(log)
             at.closing_seconds = self.budget.lap()
             self.next_save = 0  # so that a resumed run knows the BLEU of best.pt
+        elif has_passed_a_mark(before, self.progress, LOSS_POINTS):
+            self.log_valid_loss(log, bleu=None)
         if self.budget.is_out_of_patience():
             self.progress = 1
         if at.seconds > self.next_save or stopping:
@@ -100,20 +115,34 @@ class Supervisor:
     def validate(self, log: Log) -> None:
         """Score the valid pairs, fit the decoding, and keep the best model so far."""
         self.check_weights()
-        at, trainer, scores = self.position, self.trainer, []
-        plain = self.settings.plain
-        translator = Translator([self.checkpoint], trainer.device, trainer.dtype, plain=plain)
-        for direction in self.checkpoint.directions if self.valid else []:
-            fit = fit_decoding(translator, self.valid, direction)
-            self.checkpoint.decodings[direction] = fit.decoding
-            scores.append(fit.bleu)
-            log.validation(at, direction, fit, [pair.side(direction.source) for pair in self.valid])
-        bleu = sum(scores) / max(1, len(scores))  # with no valid pairs, the newest is the best
-        if scores and (loss := mean_loss(translator, self.valid, self.checkpoint.directions)):
-            log.valid_loss(at, loss, bleu)
-        at.stale = at.stale + 1 if scores and bleu <= at.best_bleu else 0
+        at = self.position
+        bleu = 0.0  # with no valid pairs, the newest model is the best
+        if self.valid:
+            bleu = mean(self.fit(direction, log) for direction in self.checkpoint.directions)
+            self.log_valid_loss(log, bleu)
+            at.stale = at.stale + 1 if bleu <= at.best_bleu else 0
         if bleu >= at.best_bleu and self.save("best.pt"):
             at.best_bleu = bleu
+
+    def fit(self, direction: Direction, log: Log) -> float:
+        """Find how the model translates best in this direction, and return that BLEU."""
+        device, dtype = self.trainer.device, self.trainer.dtype
+        translator = Translator([self.checkpoint], device, dtype, plain=self.settings.plain)
+        fit = fit_decoding(translator, self.valid, direction)
+        self.checkpoint.decodings[direction] = fit.decoding
+        sources = [pair.side(direction.source) for pair in self.valid]
+        log.valid_translations(self.position, direction, fit, sources)
+        return fit.bleu
+
+    def log_valid_loss(self, log: Log, bleu: float | None) -> None:
+        if not self.valid:
+            return
+        model = self.checkpoint
+        examples = Examples.of(self.valid, model.vocabulary, model.directions)
+        loss = mean_loss([model.network.eval()], examples)
+        model.network.train()
+        if loss is not None:
+            log.valid_loss(self.position, loss, bleu)
 
     def check_weights(self) -> None:
         if not all(weights.isfinite().all() for weights in self.checkpoint.network.parameters()):
@@ -123,6 +152,7 @@ class Supervisor:
             )
 
     def save(self, name: str) -> bool:
+        """Return whether the file could be replaced."""
         self.check_weights()
         optimizers = [optimizer.state_dict() for optimizer in self.trainer.optimizers]
         state = self.checkpoint.training | {"optimizers": optimizers}

@@ -230,7 +230,7 @@ def test_columns_settle_an_unclear_table_and_one_aligned_file_brings_the_other()
 
 @pytest.mark.parametrize("encoding", ["gb18030", "utf-16", "utf-16-le"])
 def test_utf_8_is_not_read_as_another_encoding(encoding):
-    with pytest.raises(UserError, match="is UTF-8, and --encoding"):
+    with pytest.raises(UserError, match="name its encoding with --encoding"):
         read({"a.tsv": TSV}, encoding)
 
 

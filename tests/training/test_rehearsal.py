@@ -12,7 +12,7 @@ import enzh
 from enzh import preprocess, translate
 from enzh.checkpoint import Checkpoint
 from enzh.data.dataset import Data
-from enzh.training.supervisor import Supervisor
+from enzh.training.run import RunKeeper
 
 
 @pytest.fixture
@@ -41,14 +41,14 @@ def test_a_run_resumes_exactly_without_its_parent(bilingual, mine, monkeypatch):
     shutil.copy(bilingual / "best.pt", "parent.pt")
     flags = {"init_from": "parent.pt", "steps": 6, "device": "cpu", "precision": "fp32"}
     enzh.train(mine, "whole", **flags)
-    after_step = Supervisor.after_step
+    after_step = RunKeeper.after_step
 
     def interrupt(self, *arguments):
         after_step(self, *arguments)
         if self.position.step == 2:
             signal.raise_signal(signal.SIGINT)
 
-    monkeypatch.setattr(Supervisor, "after_step", interrupt)
+    monkeypatch.setattr(RunKeeper, "after_step", interrupt)
     with pytest.raises(KeyboardInterrupt):
         enzh.train(mine, "broken", **flags)
     Path("parent.pt").unlink()

@@ -71,7 +71,7 @@ def test_a_sentence_may_copy_only_from_its_own_source(kind):
 
 
 def candidates(hypotheses):
-    return [Candidate(text, each, Segment("source")) for text, each in hypotheses.items()]
+    return [Candidate(text, each, Segment("a"), Segment("a")) for text, each in hypotheses.items()]
 
 
 class Scripted:
