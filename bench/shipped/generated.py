@@ -12,13 +12,16 @@ from decimal import Decimal
 from pathlib import Path
 
 from cn2an import an2cn
-from enzh.text.values import Value, find_values
 from pypinyin import lazy_pinyin
 
+from enzh.text.checks import numbers_in
 from enzh.text.dictionary import entries, frequency
 from enzh.text.find.words import Evidence
 from enzh.text.languages import Pair
 from enzh.text.normalize import normalize
+from enzh.text.segment import Replacement
+from enzh.text.teaching import shared_values
+from enzh.text.units import units_in
 from enzh.text.wordlist import lines
 from shipped import spelling
 
@@ -55,6 +58,7 @@ WORDS = {
     "resolution": {"4K": "4K", "8K": "8K", "2k": "2K", "4k": "4K", "8k": "8K", "5k": "5K"},
     "month": {calendar.month_name[month]: f"{month}月" for month in range(1, 13)},
 }  # fmt: skip
+YEAR = r"(?:1[5-9]|20)\d\d"
 DURATION = Pair(
     r"(?<= )(?:\d+|two|three|four|five|six|ten) (?:hours|months|years|days)\b(?! old)",
     r"(?<![\d十百第几])(?:\d\d?|[两三四五六十])(?:个?小时|个月|年|天)",
@@ -77,46 +81,48 @@ def holds_once(pair: Pair, part: Pair) -> bool:
 # Values
 
 
-def value_like(value: Value, english: str, rng: random.Random) -> Pair | None:
-    if value.to or value.is_over:
-        return None
+def value_like(value: Replacement, rng: random.Random) -> Pair | None:
+    """Return a random value of the same kind as this one, which was found in English."""
     if value.kind == "date":
-        return spelling.date(bool(value.parts[0]), bool(value.parts[2]), rng)
+        return spelling.date("年" in value.output, "日" in value.output, rng)
     if value.kind == "time":
         return spelling.time_of_day(rng)
-    if value.unit and 0 < value.number < 10**13:
-        return spelling.amount(value.number, value.unit, rng)
-    if value.kind == "number" and re.fullmatch(r"(?:1[5-9]|20)\d\d", english):
+    if value.kind == "digits" or value.output[0] in "第-":
+        return None
+    if re.fullmatch(YEAR, value.output):
         return spelling.year(rng)
-    if value.kind == "number" and 2 < value.number < 10**13:
-        return spelling.number(value.number, rng)
-    return None
+    number = max(numbers_in(value.output, "zh"))
+    unit = next(iter(units_in(value.output, "zh")), None)
+    if not 2 < number < 10**13:
+        return None
+    return spelling.amount(number, unit, rng) if unit else spelling.number(number, rng)
 
 
-def shared_values(pair: Pair) -> list[tuple[Value, Pair]]:
+def values_of(pair: Pair) -> list[tuple[Replacement, Pair]]:
     """Return each value that stands once on both sides, with its two spellings."""
-    chinese = {
-        found.value: pair.zh[found.start : found.end] for found in find_values(pair.zh, "zh")
-    }
-    shared = []
-    for found in find_values(pair.en, "en") if chinese else []:
-        spellings = Pair(pair.en[found.start : found.end], chinese.get(found.value, "\0"))
-        if holds_once(pair, spellings) and not re.match("s|-", pair.en[found.end :]):
-            shared.append((found.value, spellings))
-    return shared
+    found = [
+        (english, Pair(pair.en[english.start : english.end], pair.zh[chinese.start : chinese.end]))
+        for english, chinese in shared_values(pair)
+        if not pair.en.startswith("-", english.end)
+    ]
+    for year in re.finditer(rf"(?<= ){YEAR}\b", pair.en):
+        found.append((Replacement(*year.span(), "number", year[0]), Pair(year[0], year[0])))
+    return [(value, spellings) for value, spellings in found if holds_once(pair, spellings)]
 
 
 def with_new_values(pairs: list[Pair], rng: random.Random) -> Iterator[Pair]:
+    """Large numbers and times are the hardest, so their pairs get the most copies."""
     for pair in pairs:
         if len(pair.en) > 200 or not re.search(r"\d|teen|ty\b|hundred|thousand|illion", pair.en):
             continue
-        shared = shared_values(pair)
-        is_hard = any(value.number >= 10_000 or value.kind == "time" for value, _ in shared)
-        has_unit = any(value.unit for value, _ in shared)
-        for _ in range(8 if is_hard else 3 if has_unit else 1):
+        values = values_of(pair)
+        copies = 3 if any(value.kind == "amount" for value, _ in values) else 1
+        if any(v.kind == "time" or re.search(r"[万亿]|\d\d,\d", v.output) for v, _ in values):
+            copies = 8
+        for _ in range(copies):
             new = pair
-            for value, old in shared:
-                if holds_once(new, old) and (spelled := value_like(value, old.en, rng)):
+            for value, old in values:
+                if holds_once(new, old) and (spelled := value_like(value, rng)):
                     new = replaced(new, old, spelled)
             if new != pair:
                 yield new

@@ -193,7 +193,7 @@ def amount(old: Decimal, unit: Unit, rng: random.Random) -> Pair:
 
 
 def date(has_year: bool, has_day: bool, rng: random.Random) -> Pair:
-    month, day, years = rng.randint(1, 12), rng.randint(1, 28 + 3 * rng.randint(0, 1)), year(rng)
+    month, day, years = rng.randint(1, 12), rng.randint(1, 30), year(rng)
     name, nth = calendar.month_name[month], num2words(day, to="ordinal_num")
     spell = an2cn if not years.zh.isdecimal() else str
     english, chinese = name, f"{spell(month)}月"

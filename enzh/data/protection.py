@@ -1,5 +1,6 @@
 """Telling the files that no output may replace: models, prepared data and corpora."""
 
+import re
 import zipfile
 from fnmatch import fnmatch
 from pathlib import Path
@@ -16,6 +17,7 @@ from enzh.text.vocabulary import TOKENIZERS
 DATA_FILES = (MANIFEST, *SPLIT_FILES, *(kind.file_name for kind in TOKENIZERS.values()))
 RUN_FILES = ("run.json", "scores.json", "train.log", "curves.csv", "model*.py", "events.out.*")
 MODEL_FILES = (*opus.SMALL_FILES, *opus.WEIGHTS, "model.bin", "*.model", "*vocabulary.json")
+OUR_JSON = re.compile(rb'\{"source": .*, "direction": "..-..", "translations": \[')
 
 
 def holds_pairs(path: Path) -> bool:
@@ -23,6 +25,9 @@ def holds_pairs(path: Path) -> bool:
         return True
     if name_parts(path)[-1] not in TABLES:
         return False
+    with path.open("rb") as file:
+        if OUR_JSON.match(file.readline(10**6)):
+            return False
     try:
         return read_table(path, "utf-8") is not None
     except UserError:  # a corpus with a faulty row, or in another encoding, is still a corpus

@@ -47,6 +47,7 @@ class Ensemble:
         beam_size: int,
         shortlist: Shortlist,
         bans_loops: bool,
+        settled: int = 1,
     ) -> list[list[Hypothesis]]:
         """Return each source's hypotheses, unranked."""
         found: list[list[Hypothesis]] = [[] for _ in sources]
@@ -59,7 +60,9 @@ class Ensemble:
             if bans_loops:
                 constraints.append(no_loops(batch, self.device))
             limits = [max_lengths[i] for i in rows]
-            results = beam_search(networks, self.pad(batch), limits, beam_size, constraints)
+            results = beam_search(
+                networks, self.pad(batch), limits, beam_size, constraints, settled
+            )
             for i, hypotheses in zip(rows, results, strict=True):
                 for places, log_probability in hypotheses:
                     found[i].append(Hypothesis([tokens[p] for p in places], log_probability))

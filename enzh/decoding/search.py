@@ -46,11 +46,12 @@ def beam_search(
     max_lengths: list[int],
     beam_size: int,
     constraints: Sequence[Constraint] = (),
+    settled: int = 1,
 ) -> list[list[Hypothesis]]:
     """Return each sentence's finished hypotheses, unranked.
 
-    A sentence leaves the batch once no open hypothesis is likelier per token than its best
-    finished one, and `beam_size` have finished.
+    A sentence leaves the batch once `beam_size` have finished, and `settled` of them are likelier
+    per token than any that is still open.
     """
     device = source.device
     states = [network.encode(source) for network in networks]
@@ -61,8 +62,8 @@ def beam_search(
     totals = torch.zeros(len(source), 1, device=device)  # (B, K) log probabilities
 
     def goes_on(sentence: int, best_open: float) -> bool:
-        best = max((each.score(1) for each in finished[sentence]), default=-math.inf)
-        is_done = best_open <= best and len(finished[sentence]) >= beam_size
+        better = sum(each.score(1) >= best_open for each in finished[sentence])
+        is_done = better >= settled and len(finished[sentence]) >= beam_size
         return length <= max_lengths[sentence] and not is_done
 
     for length in range(1, max(max_lengths) + 2):

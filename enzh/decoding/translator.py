@@ -334,13 +334,15 @@ class Translator:
         shown = [show(segment, language, self.lessons) for segment in wanted]
         sources = self.sources(shown, direction)
         longest = self.vocabulary.max_positions - 1
-        if self.is_foreign:  # as its config says
+        settled = 1
+        if self.is_foreign:  # it is searched as `transformers` does
             limits = [longest] * len(sources)
+            settled = beam_size
         else:
             limits = [min(2 * len(source) + 8, longest) for source in sources]
         bans_loops = not (self.plain or self.is_foreign)
         shortlist = self.shortlist(direction.target)
-        results = self.ensemble.search(sources, limits, beam_size, shortlist, bans_loops)
+        results = self.ensemble.search(sources, limits, beam_size, shortlist, bans_loops, settled)
 
         found = [(i, hypothesis) for i, each in enumerate(results) for hypothesis in each]
         needy = [n for n, (i, each) in enumerate(found) if speller.needs_alignment(shown[i], each)]

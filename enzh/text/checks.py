@@ -68,6 +68,7 @@ def numbers_in(text: str, language: str) -> set[Decimal]:
     numbers |= {Decimal(read_digits(digits)) for digits in spelled}
     for amount in re.findall(rf"[$€£]({DIGITS}[kmb])\b", text, re.IGNORECASE):
         numbers.add(read_number(amount))
+    numbers |= {Decimal(x.replace(",", ".")) for x in re.findall(r"€ ?(\d+,\d\d)\b", text)}
     return numbers | {read_number(x) for x in re.findall(rf"({HAN_DIGIT}千)[米克]", text)}
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container
 
-from enzh.text.languages import WIDE
+from enzh.text.languages import WIDE, language_of
 
 # These stand before something, so no sentence ends in them.
 TITLE = re.compile(
@@ -45,9 +45,10 @@ NEEDS_NO_SPACE = re.compile(f"[{WIDE}\n]")
 def sentence_starts(line: str) -> list[int]:
     """Return where each sentence but the first starts. In doubt, two stay together."""
     starts = [0]
+    is_chinese = language_of(line) == "zh"
     for end in SENTENCE_END.finditer(line):
         before = line[max(starts[-1], end.start() - 8) : end.start() + 1]
-        if end[1] == "." and TITLE.search(before):
+        if end[1] == "." and (TITLE.search(before) or (is_chinese and before[-2:].isascii())):
             continue
         if end[1] == "." and ABBREVIATION.search(before) and not OPENER.match(line, end.end()):
             continue

@@ -140,7 +140,7 @@ def test_no_output_replaces_a_model_data_or_a_corpus(bilingual, data):
     Path("talk.en").write_text("Tea.\n"), Path("talk.zh").write_text("茶。\n", "utf-8")
     Path("gbk.txt").write_text("Tea.\t茶。\n", "gbk")
     Path("link").symlink_to("runs/a/last.pt")
-    Path("in.txt").write_text("We eat.\n")
+    Path("in.txt").write_text("我们吃。\n", "utf-8")
     before = {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
     flags = ["--do_translate", "--model", bilingual, "--input", "in.txt", "--output"]
     for output in """runs/a/last.pt runs/a/run.json runs/a/curves.csv weights.bak link gbk.txt
@@ -149,6 +149,7 @@ def test_no_output_replaces_a_model_data_or_a_corpus(bilingual, data):
     assert before == {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
     for _ in range(2):  # an earlier translation may be replaced
         call(translate, *flags, "out.txt")
+        call(translate, *flags, "out.jsonl", "--json")
 
 
 def test_nor_the_checkpoint_that_the_same_job_has_just_written(data):

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 import torch
 from conftest import call, failure, train
+from shipped.growth import grow
 
 import enzh
-from bench.shipped.growth import grow
 from enzh import Translator, UserError, preprocess, translate
 from enzh.checkpoint import Checkpoint
 from enzh.data.batches import Examples

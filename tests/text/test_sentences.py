@@ -30,6 +30,7 @@ def shorten(sentence, fits):
         "Prof. Green eats fruit, e.g. Fuji apples.",
         "See you |:)",
         "好。|（真的。）",
+        "这是肖邦的夜曲Op. 32的录音。",
         "So am I. |Are you? |Yes.",
         'He said, "Go." |We went.',
         '"Why?" he asked.',

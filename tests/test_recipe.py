@@ -1,0 +1,45 @@
+"""The shipped model's recipe: its subwords, and the pairs that it generates."""
+
+import random
+
+import pytest
+from shipped import generated
+from shipped.pieces import build_pieces
+
+from enzh.data.dataset import Data
+from enzh.text.checks import holds_value
+from enzh.text.find.values import find_values
+from enzh.text.languages import Pair
+
+
+@pytest.fixture(scope="module")
+def pieces(data):
+    return build_pieces(Data.open(data).pairs("train"), 900)
+
+
+def test_a_word_is_one_piece_in_any_letter_case(pieces):
+    texts = ["park", "Park", "PARK", "在Park里"]
+    assert all("▁park" in pieces.pieces(text, "en") for text in texts)
+
+
+def test_the_pieces_give_any_text_back(pieces):
+    rng = random.Random(0)
+    words = ["park", "Park", "PARK", "iPhone", "DNA", "McDonald's", "公园Tea", "École", "(I", "A."]
+    for text in (" ".join(rng.choices(words, k=5)) for _ in range(200)):
+        assert pieces.decode(pieces.encode([text], "en")[0], "en") == text
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_both_sides_of_a_generated_pair_hold_the_same_values(seed):
+    rng = random.Random(seed)
+    pairs = [
+        Pair("It sold for $3.5 million in 1998.", "它在1998年卖了350万美元。"),
+        Pair("About 25,000 people ran 12 km.", "大约25,000人跑了12公里。"),
+        Pair("We leave on May 3 at 6:45 pm.", "我们5月3日晚上6点45分出发。"),
+    ]
+    made = [*generated.with_new_values(20 * pairs, rng), *generated.filled_frames(3, rng)]
+    assert len(set(made)) > 500
+    for pair in made:
+        for value in find_values(pair.zh, "zh"):
+            is_reworded = any(word in pair.en for word in (" past ", " to ", "half", "quarter"))
+            assert is_reworded or holds_value(pair.en, value.kind, value.output, "en"), pair
