@@ -36,6 +36,8 @@ def punctuate(segment: Segment, translation: str, into: str, truecaser: Truecase
     """Make the translation's quotes, final mark and first letter agree with the source's."""
     if into == "zh":
         translation = widen(translation, keep=[each.output for each in visible_copies(segment)])
+    else:
+        translation = translation.replace("( ", "(")  # a piece that starts a word brings a space
     quotes_are_styles = any(QUOTES.fullmatch(s.opening + s.closing) for s in segment.styles)
     if quotes_are_styles and not QUOTES.search(segment.text):
         translation = QUOTES.sub("", translation)
