@@ -41,5 +41,7 @@ def test_both_sides_of_a_generated_pair_hold_the_same_values(seed):
     assert len(set(made)) > 500
     for pair in made:
         for value in find_values(pair.zh, "zh"):
-            is_reworded = any(word in pair.en for word in (" past ", " to ", "half", "quarter"))
+            is_reworded = any(
+                word in pair.en.lower() for word in (" past ", " to ", "half", "quarter")
+            )
             assert is_reworded or holds_value(pair.en, value.kind, value.output, "en"), pair

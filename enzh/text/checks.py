@@ -50,6 +50,8 @@ LAST_SCALE = re.compile("(?:thousand|[mb]illion|trillion|[bmt]n|[十百千万亿
 NEGATIVE = re.compile(
     r"(?<![\w%])[-−–] ?(?:[A-Z]{0,2}[$€£¥₩₹₽])?\.?\d|minus|negative|below|零下|负", re.ASCII
 )
+MONTH = re.compile(rf"\b(?:{'|'.join(MONTHS)})\b|\d\d?月")
+TENS_AND_ORDINAL = re.compile(rf"(?i)\b({TEN})(?:-second| (?:{'|'.join(ORDINALS)}))\b")
 EARLY = re.compile(r"(?i)\da\.?m\b|\d a\.?m\b|morning|[上早]午|早[上晨]|[凌清]晨")
 LATE = re.compile(r"(?i)\dp\.?m\b|\d p\.?m\b|afternoon|evening|night|noon|[下中]午|[晚夜]")
 
@@ -64,6 +66,10 @@ def numbers_in(text: str, language: str) -> set[Decimal]:
         if scale and RANGE_WORD.fullmatch(text, low.end(), high.start()):
             numbers.add(read_number(low[0]) * read_number(scale[0]))
     numbers |= {Decimal(number) for word, number in OTHER_WORDS.items() if re.search(word, text)}
+    for whole in re.findall(rf"(?i)\b({IN_WORDS}|\d{{1,9}}) and a half", text):
+        numbers.add(read_number(whole) + Decimal("0.5"))
+    # "a thirty-second video" and "thirty third graders" have no ordinal
+    numbers |= {read_number(tens) for tens in TENS_AND_ORDINAL.findall(text)}
     spelled = re.findall(f"[〇幺{HAN_DIGITS}]{{3,15}}", text)  # 二〇二三
     numbers |= {Decimal(read_digits(digits)) for digits in spelled}
     for amount in re.findall(rf"[$€£]({DIGITS}[kmb])\b", text, re.IGNORECASE):
@@ -74,7 +80,7 @@ def numbers_in(text: str, language: str) -> set[Decimal]:
 
 def holds_time(translation: str, time: str, language: str) -> bool:
     hour, *minutes = map(int, re.findall(r"\d+", time))
-    numbers = numbers_in(translation, language)
+    numbers = numbers_in(MONTH.sub(" ", translation), language)  # February is no two o'clock
     has_hour = not numbers.isdisjoint([hour, hour % 12, hour % 12 + 12])
     for half, other in ((EARLY, LATE), (LATE, EARLY)):
         if half.search(time) and other.search(translation) and not half.search(translation):

@@ -15,6 +15,7 @@ from enzh.text.units import SYMBOL, UNIT
 
 Place = tuple[int, int]  # the range of the translation that a style goes around
 LAST_MARKS = re.compile(r"[.,!?;:。，！？；：]{0,3}$")
+ASIDE = re.compile(r"(?<=\w \()[^().!?]+(?=\))")  # in brackets, inside a sentence
 # What a network writes before and after a marker, although the output has it or has no use for it.
 CLOCK = r"点钟?|时(?![候间])| o'clock| ?[ap]\.m\.| [ap]m\b"
 INVENTED_UNIT = r"美元|英里|[ -](?:dollar|mile|degree)s?\b"
@@ -38,6 +39,7 @@ def punctuate(segment: Segment, translation: str, into: str, truecaser: Truecase
         translation = widen(translation, keep=[each.output for each in visible_copies(segment)])
     else:
         translation = translation.replace("( ", "(")  # a piece that starts a word brings a space
+        translation = ASIDE.sub(lambda aside: truecaser.uncapitalize(aside[0]), translation)
     quotes_are_styles = any(QUOTES.fullmatch(s.opening + s.closing) for s in segment.styles)
     if quotes_are_styles and not QUOTES.search(segment.text):
         translation = QUOTES.sub("", translation)

@@ -36,6 +36,11 @@ def written(text, language):
         ("Take .5 mg. It fell by –5%. It costs €3,50.", ["0.5毫克", "-5%", "3.50欧元"]),
         ("It is 5 nm, 50 mcg, 4k or NZ$100.", ["5 nm", "50 mcg", "4k", "NZ$100"]),
         ("In 2023 agent 007 approved $12,500.", ["2023", "007", "12,500美元"]),
+        (
+            "At ten to five, at a quarter past six, at half past one.",
+            ["4点50分", "6点15分", "1点30分"],
+        ),
+        ("A quarter of a million, or half a billion dollars", ["25万", "5亿"]),
         ("Card 1234567890123456789012, build 2.10.3", ["1234567890123456789012", "2.10.3"]),
     ],
 )
@@ -55,6 +60,9 @@ def test_english_values(text, expected):
         ("他跑了100千米，买了35斤，涨了百分之八。", ["100 km", "35 jin", "8 percent"]),
         ("生于1998年5月3日下午三点半。", ["May 3, 1998", "3:30 p.m."]),
         ("高一万两千米，重一万二千克。", ["12,000 meters", "12,000 grams"]),
+        ("打八折，打85折，打7.5折，六五折优惠。", ["20% off", "15% off", "25% off", "35% off"]),
+        ("他十七八岁，走了11个半小时。", ["17 or 18", "11.5 hours"]),
+        ("重十八点五公斤，长零点二五米，卖三点五万元。", ["18.5 kg", "0.25 meters", "35,000 yuan"]),
         ("他一米八，烧到39度5。", ["1.8 meters", "39.5 degrees"]),
     ],
 )
@@ -65,15 +73,16 @@ def test_chinese_values(text, expected):
 @pytest.mark.parametrize(
     "text",
     [
-        "a thirty-second video", "Two third graders won.", "We meet at ten to five.",
-        "A quarter of a million came.", "in nineteen eighty-four", "twenty past eleven",
+        "a thirty-second video", "Two third graders won.", "It is put at five to ten.",
+        "They bet at ten to one.", "Open from ten to five.", "one and half a million",
+        "in nineteen eighty-four", "twenty past eleven",
         "two and a half million", "twelve point five", "It is -5 to 10 degrees.",
         "房租三千一个月。", "酒店三百一晚。", "苹果五百一斤。", "早上一点东西都没吃。",
         "我吃了三块五花肉。", "三元一次方程。", "零下五到十度。", "零下5到10度。",
         "星期三十点开会。",
-        "他十七八岁。", "十几万人来了。", "三成的人同意。", "打八折。", "打85折。", "11个半小时",
+        "十几万人来了。", "三成的人同意。", "一波三折。", "十一二月", "第二个半小时", "三个半决赛",
         "2024万圣节快乐，千万别去。", "这一点十分重要。", "90年代", "年薪$40，000",
-        "新台币六十万元",
+        "新台币六十万元", "新台币一点八八元", "三点五",
     ],
 )  # fmt: skip
 def test_what_has_two_readings_is_left_to_the_network(text):
@@ -107,6 +116,11 @@ def test_beside_a_misleading_neighbour_a_rule_is_right_or_silent(seed):
             assert all(numbers_in(x, "en") != {number * 10_000} for x in written(text, "zh")), text
         else:
             assert all(numbers_in(x, "en") == {number} for x in written(text, "zh")), text
+
+
+def test_a_month_is_not_taken_for_an_hour():
+    assert holds_value("on February 18 at 2:30 p.m.", "time", "2:30 p.m.", "en")
+    assert not holds_value("on February 18:30 p.m.", "time", "2:30 p.m.", "en")
 
 
 def random_value(rng):

@@ -10,12 +10,15 @@ from enzh.text.find.terms import Glossary
 from enzh.text.find.values import find_values
 from enzh.text.find.words import SenseTable
 from enzh.text.languages import HAN_RUN, Direction
+from enzh.text.numbers import HAN_DIGIT
 from enzh.text.placeholders import MARKERS
 from enzh.text.segment import Mode, Replacement, longest_first, without_overlaps
 from enzh.text.truecase import Truecaser
+from enzh.text.units import UNIT
 
 PLAIN_WORDS = {"en": re.compile("[a-z]+(?:[ -][a-z]+)*"), "zh": HAN_RUN}  # as a dictionary has
 COUNT_FORMAT = re.compile(r"%\S*[dif]|\{(?:n|count|num\w*)\}")  # in a program's messages
+AMOUNT = re.compile(f"{HAN_DIGIT}(?:{UNIT['zh']})")  # to a dictionary, 八度 is an octave
 MAX_JOINED = 1000  # characters
 
 
@@ -37,6 +40,7 @@ class Finder:
             return [self.with_atoms(each, atoms) for each in copied(SYMBOLS, sentence)]
         sure = longest_first([*self.values(sentence), *find_symbols(sentence, language)])
         words = self.sense_table.stand_ins(sentence, language) if self.sense_table else []
+        words = [word for word in words if not AMOUNT.fullmatch(sentence, word.start, word.end)]
         names = find_names(sentence, language, self.truecaser)
         found = without_overlaps([*self.terms(sentence), *sure, *words, *names])
         return self.joined([self.with_atoms(each, atoms) for each in found], sentence)

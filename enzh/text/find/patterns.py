@@ -86,8 +86,16 @@ WORDS_IN_A_ROW = rf"\b(?>{IN_WORDS})(?:{JOINER}{NUMBER_WORD})+(?: \w+)?"
 # So may an ordinal be a fraction, or seconds: "thirty-second".
 FRACTION_WORD = rf"(?:half|quarter|{'|'.join(ORDINALS)}|\w+tieth|hundredth|thousandth)s?\b"
 FRACTION = (
-    rf"\b{IN_WORDS}(?: and a| and)?[ -]{FRACTION_WORD}(?:{SCALE})?|\b\d+ and a half(?:{SCALE})?"
-    rf"|\b{FRACTION_WORD}(?: of)? {IN_WORDS}(?: \w+)?"
+    rf"\b{IN_WORDS}(?: and a| and)?[ -]{FRACTION_WORD}(?:(?: a)?{SCALE})?"
+    rf"|\b\d+ and a half(?:{SCALE})?|\b{FRACTION_WORD}(?: of)? {IN_WORDS}(?: \w+)?"
+)
+PART_OF_SCALE = (
+    r"(?<!and )\b(?P<part>half|(?:a )?quarter|three[ -]quarters)(?: of)? a (?P<scale>[mb]illion)\b"
+)
+SPOKEN_TIME = (
+    r"(?:(?<=\bat )|(?<=\bit's )|(?<=\bit is ))"
+    r"(?P<minutes>five|ten|twenty(?:[ -]five)?|(?:a )?quarter|half) (?P<side>to|past) "
+    rf"(?P<hour>{ONE}|ten|eleven|twelve)(?=[.,;!?]|$| (?:in the|on|every|this|today|tomorrow)\b)"
 )
 
 # In Chinese
@@ -113,8 +121,13 @@ HAN_UNIT = (  # 块 is money or a piece. A digit after a unit may be tenths, as 
     rf"(?![A-Za-z/半]|(?<=[块元米度])[\d{HAN_DIGITS}])"
     rf"|{HAN_END}(?![A-Za-z]| ?[块元米度][\d半{HAN_DIGITS}]))"
 )
-CHINESE_DIGITS = rf"{HAN_SIGN}{HAN_START}(?P<number>{IN_MYRIADS}){HAN_UNIT}"
+NOT_TENTHS = rf"(?<![\d{NUMERALS}][块元米度])"  # the 8 of 12度8 is no number of its own
+CHINESE_DIGITS = rf"{HAN_SIGN}{HAN_START}{NOT_TENTHS}(?P<number>{IN_MYRIADS}){HAN_UNIT}"
 CHINESE_WORDS = rf"{HAN_SIGN}{HAN_START}(?P<number>{IN_CHARACTERS}){HAN_UNIT}"
+DECIMAL_IN_WORDS = (  # without a unit, 三点五 may be a time
+    rf"{HAN_SIGN}{HAN_START}(?P<number>(?:{BELOW_10000}|零)点[{HAN_DIGITS}]{{1,4}}[万亿]?)"
+    rf"(?P<unit>{UNIT['zh']})"
+)
 CHINESE_MONEY = (
     rf"{HAN_SIGN}(?<!\w)(?P<symbol>{SYMBOL['zh']})(?<!之)(?P<number>{IN_MYRIADS}){HAN_END}"
 )
@@ -140,5 +153,16 @@ TIME_OF_DAY = (
     rf"(?:点|时(?=\d)|(?=[:：]\d\d))(?P<minute>[:：]\d\d|{MINUTE}|十分|钟?)(?![\d{NUMERALS}差过])"
 )
 BARE_TIME = rf"{HAN_START}{HOUR}点(?P<minute>{MINUTE})(?<=[半刻分])(?![点之])"
+DISCOUNT = (
+    r"(?:打个?|(?<![\d.一二三四五六七八九十])(?=.{1,3}折(?:优惠|出售|销售)))"
+    r"(?P<paid>[一二三四五六七八九]{1,2}|[1-9]\.?[1-9]?)折"
+)
+TWO_NEIGHBOURS = (
+    rf"{HAN_START}(?<!第)(?P<tens>[二三四五六七八九]?十)(?P<ones>一二|二三|三四|四五|五六|六七|七八|八九)"
+    r"(?=[岁个人名天年次米度]|分钟|小时|公[斤里])"
+)
+AND_A_HALF = rf"{HAN_START}(?<!第)(?P<whole>\d\d?|{BELOW_10000})个半(?P<span>小时|钟头|月|星期)"
 WIDE_COMMA = r"[$￥¥€£]?\d{1,3}(?:，\d{3})+(?!\d)[.\d]*[万亿]?"  # one number, or a list
-NAMED_CURRENCY = rf"(?:[台港]币|[美日欧]元|美金){ANY_NUMBER}元"  # this 元 is no yuan
+NAMED_CURRENCY = (
+    rf"(?:[台港]币|[美日欧]元|美金){ANY_NUMBER}(?:点{ANY_NUMBER})?元"  # this 元 is no yuan
+)

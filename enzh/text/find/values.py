@@ -2,8 +2,8 @@
 
     三百五十万元  ->  3.5 million yuan
 
-A rule matches only what has one reading. All else is left to the network, such as 三千一个月, "ten
-to five" and 打八折. bench/rules.py measures each rule against a corpus's references.
+A rule matches only what has one reading. All else is left to the network, such as 三千一个月 and
+"five to ten". bench/rules.py measures each rule against a corpus's references.
 """
 
 import re
@@ -22,6 +22,7 @@ from enzh.text.wordlist import words_across
 Written = tuple[str, str] | None  # a value's kind and its output, or None if it only looks like one
 DOUBTFUL = "doubtful"  # the kind of a range in which no rule may act
 QUARTERS = {"半": 30, "一刻": 15, "三刻": 45}
+SPANS = {"小时": "hours", "钟头": "hours", "月": "months", "星期": "weeks"}
 HOURS_OF = {  # in which a half of the day has one reading
     **dict.fromkeys(["凌晨", "清晨", "早上", "早晨", "上午"], range(1, 12)),
     **dict.fromkeys(["下午", "傍晚"], range(1, 9)),
@@ -114,6 +115,38 @@ def write_chinese_time(match: re.Match[str], into: str) -> Written:
     return "time", f"{clock} a.m." if is_early else f"{clock} p.m."
 
 
+def write_spoken_time(match: re.Match[str], into: str) -> Written:
+    spelled = match["minutes"].lower().removeprefix("a ")
+    minutes = {"quarter": 15, "half": 30}.get(spelled) or int(read_number(spelled))
+    hour = int(read_number(match["hour"]))
+    if match["side"].lower() == "past":
+        return "time", f"{hour}点{minutes}分"
+    if minutes <= hour or hour == 1:  # "five to ten" may be a range, and "ten to one" odds
+        return None
+    return "time", f"{hour - 1}点{60 - minutes}分"
+
+
+def write_part_of_scale(match: re.Match[str], into: str) -> Written:
+    part = match["part"].lower()
+    quarters = 2 if part == "half" else 3 if part.startswith("three") else 1
+    return "number", write_number(read_number(match["scale"]) * quarters / 4, into)
+
+
+def write_discount(match: re.Match[str], into: str) -> Written:
+    """Chinese names the tenths that are paid: 八折 is 20% off, and 八五折 15%."""
+    percent_paid = int(read_digits(match["paid"]).replace(".", "").ljust(2, "0"))
+    return "amount", f"{100 - percent_paid}% off"
+
+
+def write_neighbours(match: re.Match[str], into: str) -> Written:
+    lower = read_number(match["tens"] + match["ones"][0])
+    return "number", f"{lower} or {lower + 1}"
+
+
+def write_and_a_half(match: re.Match[str], into: str) -> Written:
+    return "amount", f"{read_number(match['whole'])}.5 {SPANS[match['span']]}"
+
+
 def copy_time(match: re.Match[str], into: str) -> Written:
     return "time", match[0]
 
@@ -126,7 +159,18 @@ def leave(match: re.Match[str], into: str) -> Written:
     return DOUBTFUL, ""
 
 
-# Where matches overlap, a doubt wins; then the longest, and of equals the first.
+# Where matches overlap, a set phrase wins, then a doubt, then the longest, and of equals the first.
+SET_PHRASES = {
+    "en": [
+        Rule("a spoken time", patterns.SPOKEN_TIME, write_spoken_time),
+        Rule("part of a million", patterns.PART_OF_SCALE, write_part_of_scale),
+    ],
+    "zh": [
+        Rule("a discount", patterns.DISCOUNT, write_discount),
+        Rule("one number or the next", patterns.TWO_NEIGHBOURS, write_neighbours),
+        Rule("a number and a half", patterns.AND_A_HALF, write_and_a_half),
+    ],
+}
 EITHER_LANGUAGE = [
     Rule("a phone number", patterns.PHONE_NUMBER, copy_digits),
     Rule("a version, or a date in digits", patterns.VERSION_OR_DATE, copy_digits),
@@ -167,15 +211,18 @@ CHINESE = [
     Rule("a number in digits", patterns.CHINESE_DIGITS, write_amount),
     Rule("a number in words", patterns.CHINESE_WORDS, write_amount),
     Rule("a number in words", patterns.PERCENTAGE, write_amount),
+    Rule("a decimal in words", patterns.DECIMAL_IN_WORDS, write_amount),
     Rule("a unit with tenths", patterns.UNIT_AND_TENTHS, write_amount),
 ]
 RULES = {
-    "en": EITHER_LANGUAGE + ENGLISH + UNKNOWN_MEASURES,
-    "zh": EITHER_LANGUAGE + CHINESE + UNKNOWN_MEASURES,
+    "en": SET_PHRASES["en"] + EITHER_LANGUAGE + ENGLISH + UNKNOWN_MEASURES,
+    "zh": SET_PHRASES["zh"] + EITHER_LANGUAGE + CHINESE + UNKNOWN_MEASURES,
 }
 MAY_HOLD_VALUE = {
-    "en": re.compile(r"(?i)\d|teen|ty\b|eleven|twelve|hundred|thousand|illion"),
-    "zh": re.compile(rf"\d|[十百千万亿]|{HAN_DIGIT}[点月块米度]"),
+    "en": re.compile(
+        r"(?i)\d|teen|ty\b|eleven|twelve|hundred|thousand|illion|past|(?:ten|five|er) to"
+    ),
+    "zh": re.compile(rf"\d|[十百千万亿]|{HAN_DIGIT}(?:[点月块米度折]|个半)|零点"),
 }
 
 
@@ -202,7 +249,7 @@ def is_trivial(match: re.Match[str]) -> bool:
         return False
     if spelled[-1].isdecimal():
         return match[0] in ("0", "1")
-    return not re.search(r"\d", spelled) and read_number(spelled) <= 10
+    return not re.search(r"[\d点]", spelled) and read_number(spelled) <= 10
 
 
 def is_easy(source: str, output: str) -> bool:
@@ -226,7 +273,8 @@ def matches_by_rule(text: str, language: str) -> dict[Replacement, str]:
                 mode = Mode.VISIBLE if is_easy(match[0], written[1]) else Mode.PLACEHOLDER
                 names.setdefault(Replacement(*match.span(), *written, mode), rule.name)
     doubtful = [each for each in names if each.kind == DOUBTFUL]
-    chosen = without_overlaps([*longest_first(doubtful), *longest_first(names)])
+    phrases = [each for each in names if names[each] in {r.name for r in SET_PHRASES[language]}]
+    chosen = without_overlaps([*phrases, *longest_first(doubtful), *longest_first(names)])
     return {each: names[each] for each in chosen if each.kind != DOUBTFUL}
 
 

@@ -32,7 +32,7 @@ FUNCTION_WORDS = frozenset(
     )
 )
 MAX_PHRASE_WORDS = 3
-HALF_KNOWN = 30  # a network that has met a word so often gets it right about every other time
+HALF_KNOWN = 250  # a network that has met a word so often gets it right about every other time
 WELL_KNOWN = 1200  # from here on its senses are not counted
 LEAVE = 0  # the choice for a word that the network translates better than the dictionary
 
