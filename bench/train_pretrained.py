@@ -38,17 +38,18 @@ from enzh.text.truecase import Truecaser
 from enzh.training.validation import fit_decoding
 
 VOCABULARY = 24_000
-SHAPE = {"feed_forward": 1024, "encoder_layers": 10, "decoder_layers": 2}
+SHAPE = {"feed_forward": 768, "encoder_layers": 4, "decoder_layers": 2}  # the parent's, or larger
 SETTINGS: dict[str, Any] = {
     "dictionary": True,
     "noise": 0.2,
     "schedule": "steady",
-    "batch_tokens": 40_000,
-    "dropout": 0.1,
-    "learning_rate": 0.0018,
-    "muon_learning_rate": 0.005,
+    "batch_tokens": 2500,
+    "dropout": 0.0,
+    "learning_rate": 0.0025,
+    "muon_learning_rate": 0.004,
     "weight_decay": 0.1,
-    "warmup_steps": 150,
+    "warmup_steps": 30,
+    "rehearsal": 0.0,
 }
 # The sources that people test on. Fingerprints of all would take a quarter of the file.
 FINGERPRINTED = ["cmn", "extra/tatoeba", "iwslt14/train", "extra/ted", "general/wmt"]
@@ -66,7 +67,9 @@ class Recipe:
     def held_out_sentences(self) -> set[str]:
         files = [*self.bench.glob("*/test.tsv"), *self.bench.glob("*.tsv"), self.corpus / "iwslt17"]
         files += [self.corpus / f"iwslt14/{split}.en" for split in ("valid", "test")]
-        own = (ROOT / "bench" / "hard_inputs.txt").read_text("utf-8").splitlines()
+        own = []
+        for name in ("hard_inputs.txt", "everyday.txt"):
+            own += (ROOT / "bench" / name).read_text("utf-8").splitlines()
         for name in ("practical.tsv", "words.tsv"):
             rows = (ROOT / "bench" / name).read_text("utf-8").splitlines()
             own += [row.split("\t")[1] for row in rows if not row.startswith("#")]
@@ -140,7 +143,7 @@ def main() -> None:
     flags.add_argument("corpora", type=Path, metavar="CORPORA", help="holds corpus/ and bench/")
     flags.add_argument("parent", type=Path, metavar="PARENT", help="the checkpoint to grow")
     flags.add_argument("--judge", type=Path, default=PRETRAINED, help="scores the noisy pairs")
-    flags.add_argument("--minutes", type=float, default=20, help="of training, in all")
+    flags.add_argument("--minutes", type=float, default=900, help="of training, in all")
     flags.add_argument("--work", type=Path, default=ROOT / "runs" / "bench" / "pretrained")
     given = flags.parse_args()
     recipe = Recipe(given.corpora, given.work)

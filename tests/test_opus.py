@@ -146,7 +146,7 @@ def test_it_reads_no_placeholder_and_markup_arrives(folder):
 
 def test_every_mode_works_and_writes_nothing_into_its_folder(folder, capsys):
     before = sorted(folder.iterdir())
-    Path("t.tsv").write_text("I like tea.\t我喜欢茶。\nWe are late.\t我们迟到了。\n", "utf-8")
+    Path("t.tsv").write_text("Owls like tea.\t猫头鹰喜欢茶。\nYaks hop.\t牦牛跳。\n", "utf-8")
     Path("a.md").write_text("# Tea\n\nI like *tea*.\n")
     for flags in [
         "--do_test --test_file t.tsv --baseline pretrained --report r.html",
