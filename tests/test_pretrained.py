@@ -105,12 +105,16 @@ def test_what_does_not_arrive_yet(translator, text, pattern):
     "spellings",
     [
         ["I'm busy.", "I’m busy.", "I'm\u00a0 busy ."],
-        ["我们走吧。", "我們走吧。", "我们 走 吧 。"],
+        ["我们走吧。", "我們走吧。", "我们走吧", "我们 走 吧 。"],
         ["他今年25岁。", "他今年２５歲。"],
     ],
 )
 def test_other_spellings_get_the_same_translation(translator, spellings):
     assert len(set(translator.translate(spellings))) == 1
+
+
+def test_an_indent_is_kept_and_changes_nothing_else(translator):
+    assert translator.translate(" I'm\u00a0 busy .") == " " + translator.translate("I'm busy.")
 
 
 @pytest.mark.parametrize("text", ["I'm busy.", "i'm busy", "I AM BUSY.", "I Am Busy"])

@@ -21,7 +21,7 @@ from enzh.text.wordlist import words_across
 
 Written = tuple[str, str] | None  # a value's kind and its output, or None if it only looks like one
 DOUBTFUL = "doubtful"  # the kind of a range in which no rule may act
-QUARTERS = {"半": 30, "一刻": 15, "三刻": 45}
+MINUTES_OF = {"半": 30, "一刻": 15, "三刻": 45}
 SPANS = {"小时": "hours", "钟头": "hours", "月": "months", "星期": "weeks"}
 HOURS_OF = {  # in which a half of the day has one reading
     **dict.fromkeys(["凌晨", "清晨", "早上", "早晨", "上午"], range(1, 12)),
@@ -103,7 +103,7 @@ def write_english_time(match: re.Match[str], into: str) -> Written:
 def write_chinese_time(match: re.Match[str], into: str) -> Written:
     parts = match.groupdict("")
     hour, half = int(read_number(parts["hour"])), parts.get("half")
-    minute = QUARTERS.get(parts["minute"]) or int(read_number(parts["minute"].strip(":：")))
+    minute = MINUTES_OF.get(parts["minute"]) or int(read_number(parts["minute"].strip(":：")))
     if hour > 24 or minute > 59:
         return None
     if not half or not 1 <= hour <= 12:
@@ -127,8 +127,8 @@ def write_spoken_time(match: re.Match[str], into: str) -> Written:
 
 
 def write_part_of_scale(match: re.Match[str], into: str) -> Written:
-    part = match["part"].lower()
-    quarters = 2 if part == "half" else 3 if part.startswith("three") else 1
+    first_word = re.split("[ -]", match["part"].lower())[0]
+    quarters = {"half": 2, "three": 3}.get(first_word, 1)
     return "number", write_number(read_number(match["scale"]) * quarters / 4, into)
 
 
@@ -220,7 +220,7 @@ RULES = {
 }
 MAY_HOLD_VALUE = {
     "en": re.compile(
-        r"(?i)\d|teen|ty\b|eleven|twelve|hundred|thousand|illion|past|(?:ten|five|er) to"
+        r"(?i)\d|teen|ty\b|eleven|twelve|hundred|thousand|illion|past|(?:ten|five|quarter) to"
     ),
     "zh": re.compile(rf"\d|[十百千万亿]|{HAN_DIGIT}(?:[点月块米度折]|个半)|零点"),
 }
@@ -273,7 +273,8 @@ def matches_by_rule(text: str, language: str) -> dict[Replacement, str]:
                 mode = Mode.VISIBLE if is_easy(match[0], written[1]) else Mode.PLACEHOLDER
                 names.setdefault(Replacement(*match.span(), *written, mode), rule.name)
     doubtful = [each for each in names if each.kind == DOUBTFUL]
-    phrases = [each for each in names if names[each] in {r.name for r in SET_PHRASES[language]}]
+    phrase_rules = {rule.name for rule in SET_PHRASES[language]}
+    phrases = [each for each, name in names.items() if name in phrase_rules]
     chosen = without_overlaps([*phrases, *longest_first(doubtful), *longest_first(names)])
     return {each: names[each] for each in chosen if each.kind != DOUBTFUL}
 
