@@ -75,6 +75,7 @@ def test_chinese_values(text, expected):
     [
         "a thirty-second video", "Two third graders won.", "It is put at five to ten.",
         "They bet at ten to one.", "Open from ten to five.", "one and half a million",
+        "It stands at five to zero.",
         "in nineteen eighty-four", "twenty past eleven",
         "two and a half million", "twelve point five", "It is -5 to 10 degrees.",
         "房租三千一个月。", "酒店三百一晚。", "苹果五百一斤。", "早上一点东西都没吃。",

@@ -121,7 +121,8 @@ def write_spoken_time(match: re.Match[str], into: str) -> Written:
     hour = int(read_number(match["hour"]))
     if match["side"].lower() == "past":
         return "time", f"{hour}点{minutes}分"
-    if minutes <= hour or hour == 1:  # "five to ten" may be a range, and "ten to one" odds
+    # "five to ten" may be a range, "ten to one" odds, and "five to zero" a score.
+    if minutes <= hour or hour <= 1:
         return None
     return "time", f"{hour - 1}点{60 - minutes}分"
 
