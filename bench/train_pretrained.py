@@ -20,7 +20,6 @@ from shipped.sources import (
     SOURCES,
     pairs_in,
     read_pairs,
-    scores_of,
     usable_pairs,
     without_poorest,
     write_pairs,
@@ -28,7 +27,7 @@ from shipped.sources import (
 
 import enzh
 from enzh.checkpoint import Checkpoint, Run
-from enzh.data.dataset import write_data
+from enzh.data.dataset import Data, write_data
 from enzh.data.splits import weighted
 from enzh.runs import PRETRAINED
 from enzh.text.find.words import Evidence, SenseTable
@@ -43,12 +42,12 @@ SETTINGS: dict[str, Any] = {
     "dictionary": True,
     "noise": 0.2,
     "schedule": "steady",
-    "batch_tokens": 2500,
+    "batch_tokens": 6000,
     "dropout": 0.0,
     "learning_rate": 0.0025,
     "muon_learning_rate": 0.004,
-    "weight_decay": 0.1,
-    "warmup_steps": 30,
+    "weight_decay": 0.05,
+    "warmup_steps": 100,
     "rehearsal": 0.0,
 }
 # The sources that people test on. Fingerprints of all would take a quarter of the file.
@@ -56,11 +55,11 @@ FINGERPRINTED = ["cmn", "extra/tatoeba", "iwslt14/train", "extra/ted", "general/
 
 
 class Recipe:
-    def __init__(self, corpora: Path, work: Path) -> None:
+    def __init__(self, corpora: Path, parent: Path, work: Path) -> None:
         self.corpus = corpora / "corpus"
         self.bench = corpora / "bench"
+        self.parent = parent
         self.work = work
-        self.grown = work / "grown.pt"
         self.valid = pairs_in(*sorted(self.bench.glob("*/valid.tsv")))
         self.held_out = self.held_out_sentences()
 
@@ -81,36 +80,27 @@ class Recipe:
         files = {name: self.work / "clean" / f"{Path(name).name}.tsv" for name in SOURCES}
         if not all(file.exists() for file in files.values()):
             for name, pairs in usable_pairs(self.corpus, self.held_out).items():
-                write_pairs(files[name], pairs)
+                write_pairs(files[name], without_poorest(pairs, SOURCES[name].poorest))
         return {name: read_pairs(file) for name, file in files.items()}
 
-    def write(self, folder: Path, pairs: list[Pair]) -> None:
-        splits = {"train": pairs, "valid": self.valid, "test": []}
-        write_data(folder, splits, Checkpoint.load(self.grown).vocabulary, [self.work / "clean"])
-
-    def prepare(self, parent: Path, judge: Path) -> None:
+    def prepare(self) -> None:
         sources = self.sources()
-        everything = [pair for pairs in sources.values() for pair in pairs]
-        if not self.grown.exists():
-            sample = mixed(sources, share=0.22)
-            grown = grow(Checkpoint.load(parent), build_pieces(sample, VOCABULARY), **SHAPE)
-            grown.save(self.grown)
-        generated = generate(everything, Evidence(everything, list(Direction)), seed=0)
+        vocabulary = Checkpoint.load(self.parent).vocabulary
+        if len(vocabulary) != VOCABULARY:
+            vocabulary = build_pieces(mixed(sources, share=0.22), VOCABULARY)
+        real = [pair for pairs in sources.values() for pair in pairs]
+        generated = generate(real, Evidence(real, list(Direction)), seed=0)
         extra = [pair for pairs in generated.values() for pair in pairs]
         extra = [pair for pair in extra if self.held_out.isdisjoint(sentence_keys(pair))]
-        translator = enzh.Translator.load(judge)
-        for name, pairs in sources.items():
-            if share := SOURCES[name].poorest:
-                sources[name] = without_poorest(pairs, scores_of(pairs, translator), share)
-        self.write(self.work / "data", mixed(sources) + extra)
+        splits = {"train": mixed(sources) + extra, "valid": self.valid, "test": []}
+        write_data(self.work / "data", splits, vocabulary, [self.work / "clean"])
 
     def train(self, minutes: float) -> Path:
-        run = self.work / "run"
+        data, run, grown = self.work / "data", self.work / "run", self.work / "grown.pt"
         if (run / "last.pt").exists():
             return enzh.train(run=run, resume=True, minutes=minutes)
-        return enzh.train(
-            self.work / "data", run, init_from=self.grown, minutes=minutes, **SETTINGS
-        )
+        grow(Checkpoint.load(self.parent), Data.open(data).vocabulary(), **SHAPE).save(grown)
+        return enzh.train(data, run, init_from=grown, minutes=minutes, **SETTINGS)
 
     def ship(self, model: Checkpoint, evidence: Evidence) -> None:
         """The senses and the letter case come from the real pairs alone."""
@@ -120,7 +110,7 @@ class Recipe:
             model,
             run=Run(model.run.settings, None, model.run.fingerprint, False),  # names no folder
             training={},
-            lessons=[*model.lessons, "values"],
+            lessons=list(dict.fromkeys([*model.lessons, "values"])),
             truecaser=Truecaser.build(pair.en for pairs in sources.values() for pair in pairs),
             sense_table=SenseTable.of(evidence),
             seen=replace(seen, is_complete=False),
@@ -142,13 +132,12 @@ def main() -> None:
     flags = argparse.ArgumentParser(description=__doc__)
     flags.add_argument("corpora", type=Path, metavar="CORPORA", help="holds corpus/ and bench/")
     flags.add_argument("parent", type=Path, metavar="PARENT", help="the checkpoint to grow")
-    flags.add_argument("--judge", type=Path, default=PRETRAINED, help="scores the noisy pairs")
     flags.add_argument("--minutes", type=float, default=900, help="of training, in all")
     flags.add_argument("--work", type=Path, default=ROOT / "runs" / "bench" / "pretrained")
     given = flags.parse_args()
-    recipe = Recipe(given.corpora, given.work)
+    recipe = Recipe(given.corpora, given.parent, given.work)
     if not (given.work / "data").exists():
-        recipe.prepare(given.parent, given.judge)
+        recipe.prepare()
     model = Checkpoint.load(recipe.train(given.minutes) / "last.pt")
     real = [pair for pairs in recipe.sources().values() for pair in pairs]
     recipe.ship(model, Evidence(real, list(Direction)))

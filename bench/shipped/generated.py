@@ -58,6 +58,13 @@ WORDS = {
     "resolution": {"4K": "4K", "8K": "8K", "2k": "2K", "4k": "4K", "8k": "8K", "5k": "5K"},
     "month": {calendar.month_name[month]: f"{month}月" for month in range(1, 13)},
 }  # fmt: skip
+ABBREVIATIONS = {
+    r"\b[Pp]rofessor(?= [A-Z])": "Prof.", r"\bDoctor(?= [A-Z])": "Dr.",
+    r"(?<=, )(?:such as|for example,?)": "e.g.", r"(?<=, )(?:that is,|namely)": "i.e.",
+    r"\bapproximately(?= \d)": "approx.", r"\bversus\b": "vs.", r"\b[Nn]umber(?= \d)": "No.",
+    r"(?<=[a-z] )Street\b": "St.", r"(?<=[a-z] )Road\b": "Rd.", r"(?<=[a-z] )Avenue\b": "Ave.",
+    r"\bMount(?= [A-Z])": "Mt.", r"\bas soon as possible\b": "ASAP", r"\b[Ff]igure(?= \d)": "Fig.",
+}  # fmt: skip
 YEAR = r"(?:1[5-9]|20)\d\d"
 DURATION = Pair(
     r"(?<= )(?:\d+|two|three|four|five|six|ten) (?:hours|months|years|days)\b(?! old)",
@@ -287,6 +294,15 @@ def with_labels(pairs: list[Pair], labels: list[Pair], rng: random.Random) -> It
             yield Pair(f"[{english}] {pair.en}", f"【{label.zh}】{pair.zh}")
 
 
+def abbreviated(pairs: list[Pair], count: int, rng: random.Random) -> Iterator[Pair]:
+    for pattern, short in ABBREVIATIONS.items():
+        long = re.compile(pattern)
+        frames = [pair for pair in pairs if long.search(pair.en)]
+        for pair in rng.sample(frames, min(count, len(frames))):
+            english = long.sub(short, pair.en)
+            yield Pair(re.sub(r"(?<=[a-z])\.\.$", ".", english), pair.zh)
+
+
 def joined(firsts: list[Pair], seconds: list[Pair]) -> Iterator[Pair]:
     """Two sentences as one text, so that the network does not stop after the first."""
     for first, second in zip(firsts, seconds, strict=True):
@@ -311,6 +327,7 @@ def generate(pairs: list[Pair], evidence: Evidence, seed: int) -> dict[str, list
         "products": with_new_products(pairs, 15_000, rng),
         "words": words + [Pair(word.en[0].upper() + word.en[1:], word.zh) for word in words[::2]],
         "labels": with_labels(rng.sample(short, 8000), labels, rng),
-        "joined": joined(rng.sample(whole, 50_000), rng.sample(whole, 50_000)),
+        "abbreviations": abbreviated(whole, 400, rng),
+        "joined": joined(rng.sample(whole, 35_000), rng.sample(whole, 35_000)),
     }
     return {kind: list(made) for kind, made in kinds.items()}

@@ -7,17 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from enzh import Translator
 from enzh.data.cleaning import clean_pairs, is_mismatched
 from enzh.data.corpus import read_sources
+from enzh.text.dictionary import senses
+from enzh.text.find.words import forms_in, stands_in, words_of
 from enzh.text.fingerprints import sentence_keys
-from enzh.text.languages import HAN, Pair
+from enzh.text.languages import HAN, Direction, Pair
 from enzh.text.normalize import normalize
 
 
 class Source(NamedTuple):
     weight: float  # how often a pair comes in one epoch, on average
-    poorest: float = 0.0  # the share of its pairs to drop, by score
+    poorest: float = 0.0  # the share of its pairs to drop: the least close
 
 
 # Of a pair that several sources have, the first counts.
@@ -25,37 +26,37 @@ SOURCES = {
     "cmn": Source(2),
     "extra/tatoeba": Source(2),
     "iwslt14/train": Source(2, 0.04),
-    "extra/ted": Source(1, 0.08),
-    "general/wmt": Source(2.5, 0.02),
+    "extra/ted": Source(1, 0.1),
+    "general/wmt": Source(2.5),
     "general/newscomm": Source(2.5),
-    "general/xdailydialog": Source(1.3, 0.03),
+    "general/xdailydialog": Source(1.3),
     "general/msctd": Source(0.7, 0.2),
-    "general/woz": Source(1, 0.03),
-    "general/captions3am": Source(0.7, 0.05),
+    "general/woz": Source(1),
+    "general/captions3am": Source(0.7),
     "general/techdocs": Source(1),
-    "general/xnli": Source(1.5, 0.03),
-    "general/mlqepe": Source(2, 0.05),
+    "general/xnli": Source(1.5),
+    "general/mlqepe": Source(2),
     "general/pawsx": Source(1),
     "general/wikiqa": Source(2),
-    "general/xctranslate": Source(0.5, 0.05),
+    "general/xctranslate": Source(0.5),
     "general/tico19": Source(2),
     "general/mgsm": Source(2),
     "words/ecdict": Source(0.7),
     "words/cldr": Source(1.5),
     "words/wikititles": Source(1),
-    "wide/hsk": Source(2, 0.02),
+    "wide/hsk": Source(2),
     "wide/grammarwiki": Source(2.5),
     "wide/zhexamples": Source(1),
     "wide/dictexamples": Source(2),
     "wide/dictdefinitions": Source(0.8),
-    "wide/alpaca": Source(1, 0.1),
-    "wide/lctt": Source(0.9, 0.14),
+    "wide/alpaca": Source(1, 0.03),
+    "wide/lctt": Source(0.9, 0.08),
     "wide/twlaw": Source(0.4, 0.05),
-    "wide/cataclysm": Source(0.9, 0.08),
-    "wide/libreoffice": Source(0.8, 0.03),
+    "wide/cataclysm": Source(0.9, 0.1),
+    "wide/libreoffice": Source(0.8),
     "wide/massive": Source(1, 0.1),
     "wide/idioms": Source(1),
-    "wide/hkma": Source(0.8, 0.03),
+    "wide/hkma": Source(0.8),
     "wide/mozlegal": Source(1.5),
 }
 NARROW_MARK = re.compile(f"(?<=[{HAN}])[,?!:;]")
@@ -103,14 +104,23 @@ def usable_pairs(corpus: Path, held_out: set[str]) -> dict[str, list[Pair]]:
     return usable
 
 
-def scores_of(pairs: list[Pair], judge: Translator) -> np.ndarray:
-    """Return how likely the judge finds each side, given the other. The worse direction counts."""
-    english = [pair.en for pair in pairs]
-    chinese = [pair.zh for pair in pairs]
-    into_chinese = judge.score(english, chinese, "en-zh")
-    into_english = judge.score(chinese, english, "zh-en")
-    return np.minimum(into_chinese, into_english)
+def closeness(pair: Pair) -> float:
+    """Return about the share of the pair's words that have a dictionary sense on the other side.
+
+    A network's score would be slower, and would drop the hard pairs along with the loose ones.
+    """
+    found, known = 2, 4  # as if every pair had four more words, so that a short one scores 0.5
+    for direction in Direction:
+        forms = forms_in(pair.side(direction.target), direction.target)
+        for word in words_of(pair.side(direction.source), direction.source):
+            if len(word.form) > 1 and (possible := senses(word.form, direction.source)):
+                known += 1
+                found += any(stands_in(sense, forms) for sense in possible)
+    return found / known
 
 
-def without_poorest(pairs: list[Pair], scores: np.ndarray, share: float) -> list[Pair]:
+def without_poorest(pairs: list[Pair], share: float) -> list[Pair]:
+    if not share:
+        return pairs
+    scores = np.array([closeness(pair) for pair in pairs])
     return [pairs[i] for i in np.flatnonzero(scores >= np.quantile(scores, share))]
