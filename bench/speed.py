@@ -12,6 +12,7 @@ from typing import Any
 
 import ctranslate2
 import sentencepiece as spm
+import torch
 from harness import ROOT, Bench, Result, enzh, parser, print_table
 
 sys.path.insert(0, str(ROOT))
@@ -52,7 +53,9 @@ def decoding(bench: Bench) -> Result:
     if not folder.exists():
         enzh("translate.py", "--model", "pretrained", "--export", folder)
     pieces = spm.SentencePieceProcessor(str(folder / "subwords.model"))
-    engine = ctranslate2.Translator(str(folder), compute_type="int8", intra_threads=2)
+    engine = ctranslate2.Translator(
+        str(folder), compute_type="int8", intra_threads=torch.get_num_threads()
+    )
     full, plain = (Translator.load("pretrained", "cpu", plain=each) for each in (False, True))
     penalty = full.decodings[Direction.EN_ZH].length_penalty
 

@@ -16,6 +16,7 @@ from enzh.model import PAD, Network, copy_of
 from enzh.text.vocabulary import BOS, EOS
 
 BATCH_TOKENS = 12_000  # source tokens times beam size
+CPU_BATCH_LOGITS = 6_000_000  # of one step; a larger tensor would get fresh memory pages each time
 FORCED_TOKENS = 2000  # in a batch whose logits are all held at once
 
 Tokens = list[int]
@@ -52,6 +53,8 @@ class Ensemble:
         """Return each source's hypotheses, unranked."""
         found: list[list[Hypothesis]] = [[] for _ in sources]
         lengths = np.array([len(source) for source in sources])
+        if self.device.type == "cpu":  # so a short sentence counts as a longer one
+            lengths = lengths.clip(BATCH_TOKENS * len(shortlist.tokens) // CPU_BATCH_LOGITS)
         for rows in batches_by_length(lengths, BATCH_TOKENS // beam_size):
             batch = [sources[i] for i in rows]
             tokens, is_closed = shortlist.for_batch(batch)

@@ -9,6 +9,8 @@ from torch import Tensor
 
 from enzh.text.vocabulary import BOS, EOS
 
+BLOCK = 64  # tokens
+
 
 class Hypothesis(NamedTuple):
     tokens: list[int]  # without the <eos>
@@ -37,6 +39,23 @@ def mix(logits: list[Tensor]) -> Tensor:
     if len(logits) == 1:
         return logits[0].log_softmax(-1)
     return torch.stack(logits).log_softmax(-1).logsumexp(0) - math.log(len(logits))
+
+
+def top_k(scores: Tensor, k: int) -> tuple[Tensor, Tensor]:
+    """Return `scores.topk(k)` of (N, V). A CPU finds a maximum far faster than it ranks.
+
+    So cut each row into blocks: its k best scores lie in the k blocks with the highest maxima.
+    """
+    blocks = scores.size(1) // BLOCK
+    if blocks <= k:
+        return scores.topk(k)
+    maxima = scores[:, : blocks * BLOCK].unflatten(1, (blocks, BLOCK)).amax(2)  # (N, blocks)
+    offsets = torch.arange(BLOCK, device=scores.device)
+    columns = (maxima.topk(k).indices[..., None] * BLOCK + offsets).flatten(1)  # (N, k * BLOCK)
+    leftover = blocks * BLOCK + offsets[: scores.size(1) % BLOCK]
+    columns = torch.cat([columns, leftover.expand(len(scores), -1)], dim=1)
+    best, places = scores.gather(1, columns).topk(k)
+    return best, columns.gather(1, places)
 
 
 @torch.inference_mode()
@@ -78,7 +97,7 @@ def beam_search(
 
         # The K best continuations of a sentence are among the K best of each of its hypotheses.
         choices = min(beam_size, log_probs.size(1))
-        gains, words = log_probs.topk(choices)  # (B * K, choices)
+        gains, words = top_k(log_probs, choices)  # (B * K, choices)
         candidates = (totals.view(-1, 1) + gains).view(len(active), -1)  # (B, K * choices)
         totals, picks = candidates.topk(min(beam_size, candidates.size(1)))
         words = words.view(len(active), -1).gather(1, picks)

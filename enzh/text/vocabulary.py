@@ -24,8 +24,8 @@ BOS, EOS, UNK = map(SPECIALS.index, ["<bos>", "<eos>", "<unk>"])
 TAGS = {language: SPECIALS.index(f"<2{language}>") for language in ("en", "zh")}  # end a source
 # In the shipped model's pieces these stand before a word: it has a capital, or is all capitals.
 CAPITAL, CAPITALS = "\x1e", "\x1f"
-# Chinese holds Latin names too, but a word in lower case after a space only as a copy.
-FOREIGN = {"en": HAN_RUN, "zh": re.compile("^▁[a-z]{3}")}
+# Chinese holds Latin names too, but a word in lower case, or part of one, only as a copy.
+FOREIGN = {"en": HAN_RUN, "zh": re.compile("^▁?[a-z]{3}")}
 
 
 class Vocabulary(ABC):
@@ -45,7 +45,8 @@ class Vocabulary(ABC):
 
     def shortlist(self, language: str) -> list[int]:
         """Return the tokens of one language, in order, so that special ones keep their places."""
-        return [i for i, token in enumerate(self.tokens) if not FOREIGN[language].search(token)]
+        foreign = FOREIGN[language]
+        return [i for i, token in enumerate(self.tokens) if not foreign.search(token)]
 
     def pieces(self, text: str, language: str) -> list[str]:
         """Return a text's tokens as text."""

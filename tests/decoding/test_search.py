@@ -8,7 +8,7 @@ from conftest import random_network
 from enzh.decoding.candidates import Candidate, rank
 from enzh.decoding.constraints import NO_REPEAT, ban, no_loops
 from enzh.decoding.ensemble import Ensemble
-from enzh.decoding.search import Hypothesis, beam_search
+from enzh.decoding.search import Hypothesis, beam_search, top_k
 from enzh.decoding.shortlist import Shortlist
 from enzh.model import PAD
 from enzh.text.languages import Direction, Pair
@@ -57,6 +57,14 @@ def test_a_sentence_alone_and_in_a_batch_gets_the_same_hypotheses(kind, seed):
     ):
         [alone] = search(network, source[source != PAD][None], [limit], 3)
         assert [h.tokens for h in alone] == [h.tokens for h in together]
+
+
+@pytest.mark.parametrize("size", [7, 320, 448, 1000])
+def test_the_fast_top_k_is_pytorchs(size):
+    scores = torch.randn(200, size, generator=torch.Generator().manual_seed(size))
+    scores[:, 100:200] = -torch.inf
+    for ours, theirs in zip(top_k(scores, 5), scores.topk(5), strict=True):
+        assert torch.equal(ours, theirs)
 
 
 def test_a_sentence_may_copy_only_from_its_own_source(kind):
