@@ -37,7 +37,7 @@ from enzh.text.truecase import Truecaser
 from enzh.training.validation import fit_decoding
 
 VOCABULARY = 24_000
-SHAPE = {"feed_forward": 768, "encoder_layers": 4, "decoder_layers": 2}  # the parent's, or larger
+SHAPE = {"feed_forward": 768, "encoder_layers": 6, "decoder_layers": 2}  # the parent's, or larger
 SETTINGS: dict[str, Any] = {
     "dictionary": True,
     "noise": 0.2,

@@ -23,9 +23,9 @@ class Source(NamedTuple):
 
 # Of a pair that several sources have, the first counts.
 SOURCES = {
-    "cmn": Source(2),
-    "extra/tatoeba": Source(2),
-    "iwslt14/train": Source(2, 0.04),
+    "cmn": Source(4),
+    "extra/tatoeba": Source(4),
+    "iwslt14/train": Source(3, 0.04),
     "extra/ted": Source(1, 0.1),
     "general/wmt": Source(2.5),
     "general/newscomm": Source(2.5),
@@ -44,7 +44,7 @@ SOURCES = {
     "words/ecdict": Source(0.7),
     "words/cldr": Source(1.5),
     "words/wikititles": Source(1),
-    "wide/hsk": Source(2),
+    "wide/hsk": Source(3),
     "wide/grammarwiki": Source(2.5),
     "wide/zhexamples": Source(1),
     "wide/dictexamples": Source(2),
