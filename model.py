@@ -488,6 +488,6 @@ def copy_of(network: Network) -> Network:
 
     `copy.deepcopy` would fail on a network that has kept a tensor from its last step.
     """
-    copy = build_network(network.config)
+    copy = type(network)(network.config)
     copy.load_state_dict(network.state_dict())
     return copy.eval()

@@ -1,6 +1,7 @@
 """Train a network, test it, or translate with it. Modes combine, and run in that order."""
 
 import argparse
+import gc
 import io
 import json
 import signal
@@ -16,6 +17,7 @@ from enzh.errors import UserError, is_helper, notify
 from enzh.signals import on_stop
 
 with on_stop(signal.SIG_DFL):  # PyTorch takes seconds to load, and Ctrl-C then should just end us
+    gc.disable()  # loading makes little garbage, and looking for it would take a tenth of the time
     from tqdm import tqdm
 
     from enzh.checkpoint import Checkpoint, read_content
@@ -37,6 +39,9 @@ with on_stop(signal.SIG_DFL):  # PyTorch takes seconds to load, and Ctrl-C then 
     from enzh.text.languages import Direction, directions_of
     from enzh.training.defaults import MAX_DEFAULT_MINUTES, QUICK_START, short_run
     from enzh.training.settings import BUDGETS, OPTIONS, PRESETS
+
+    gc.freeze()
+    gc.enable()
 
 TRAINING_FLAGS = [name for name in OPTIONS if name not in ("direction", "plain", "dictionary")]
 MODE_FLAGS = {
@@ -80,7 +85,7 @@ def parse_flags(argv: Sequence[str] | None) -> argparse.Namespace:
     origin("--resume", action="store_true", help="continue --run, or else the newest run")
     origin("--init_from", metavar="MODEL", help="start from this model's weights and vocabulary")
     budget = training.add_mutually_exclusive_group().add_argument
-    chosen_by_rule = {*BUDGETS, *short_run(), *QUICK_START, "tokenizer"}
+    chosen_by_rule = {*BUDGETS, *short_run(), *QUICK_START, "tokenizer", "encoder", "frozen_layers"}
     for name in TRAINING_FLAGS:
         add = budget if name in BUDGETS else flag
         add(f"--{name}", **option_flag(OPTIONS[name], shows_default=name not in chosen_by_rule))

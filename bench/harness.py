@@ -16,6 +16,7 @@ from typing import Any
 import sacrebleu
 
 ROOT = Path(__file__).resolve().parent.parent
+ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 Result = dict[str, Any]
 
 
@@ -100,7 +101,7 @@ class Bench:
         checkout: Path = ROOT,
     ) -> Result:
         """Train on the CPU for so long with these flags, then translate valid and test."""
-        words = [corpus, f"{budget:g}{unit[:3]}", *flags.replace("--", "").split()]
+        words = [corpus, f"{budget:g}{unit[:3]}", *re.findall(r"\w[\w.-]*", flags)]
         run = self.work / "-".join(words + [checkout.name] * (checkout != ROOT))
 
         def train_and_score() -> Result:

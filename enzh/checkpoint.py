@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
 
 from enzh.errors import UserError, is_out_of_memory, notify
 from enzh.files import write_atomically
+from enzh.head_start import HeadStart, HeadStartConfig
 from enzh.model import PAD, Config, Network, build_network, copy_of
 from enzh.options import options_of
 from enzh.text.find.words import SenseTable
@@ -179,6 +181,15 @@ def probe(network: Network) -> Tensor:
     return network(source, tokens, positions=torch.arange(0, 80, 3))[:, :8].clone()
 
 
+class WithoutRandomStart(TorchFunctionMode):
+    """Skips the drawing of first weights, which is half of the time that loading takes."""
+
+    def __torch_function__(self, function: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if function in (nn.init.normal_, nn.init.kaiming_uniform_):
+            return kwargs["tensor"]
+        return function(*args, **(kwargs or {}))
+
+
 def restore_network(
     path: Path, config: dict[str, Any], weights: dict[str, Tensor], probed: Tensor | None
 ) -> Network:
@@ -194,12 +205,17 @@ def restore_network(
                 "go back to the model.py that made it, or train again"
             )
 
-    options = options_of(Config)
+    has_head_start = "frozen_depth" in config
+    options = options_of(HeadStartConfig if has_head_start else Config)
     settings = {name: value for name, value in config.items() if name != "vocab_size"}
     refuse(
         [f"{n} {v!r}" for n, v in settings.items() if not (n in options and options[n].allows(v))]
     )
-    network = build_network(Config(**config)).eval()
+    with WithoutRandomStart():
+        if has_head_start:
+            network: Network = HeadStart(HeadStartConfig(**config)).eval()
+        else:
+            network = build_network(Config(**config)).eval()
     ours = {name: tensor.shape for name, tensor in network.state_dict().items()}
     theirs = {name: tensor.shape for name, tensor in weights.items()}
     refuse([name for name in ours | theirs if ours.get(name) != theirs.get(name)])

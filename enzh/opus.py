@@ -1,6 +1,7 @@
 """Helsinki-NLP's OPUS-MT models (Tiedemann and Thottingal, 2020), read into our own Transformer."""
 
 import json
+from collections.abc import Sequence
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from enzh import hub
 from enzh.checkpoint import Checkpoint, Decoding, Run, blaming
 from enzh.errors import UserError
 from enzh.model import PAD, Config, build_network
@@ -17,9 +19,7 @@ from enzh.text.vocabulary import BOS, TAGS
 
 NAMES = ("Helsinki-NLP/opus-mt-en-zh", "Helsinki-NLP/opus-mt-zh-en")
 SMALL_FILES = ("config.json", *FILES)
-WEIGHTS = ("model.safetensors", "pytorch_model.bin")
-INSTALL = "run: pip install huggingface_hub safetensors"
-NEEDED: dict[str, list[object]] = {
+NEEDED: dict[str, Sequence[object]] = {
     "model_type": ["marian"],
     "activation_function": ["swish", "silu"],
     "scale_embedding": [True],
@@ -38,56 +38,21 @@ FINE_TUNING = {
 
 
 def download(name: str) -> Path:
-    """Return the model's folder in the hub's cache, after downloading what is not there yet."""
-    try:
-        import huggingface_hub as hub
-    except ImportError:
-        raise UserError(f"{name} needs two more packages; {INSTALL}") from None
-
-    def cached(file: str) -> str | None:
-        return path if isinstance(path := hub.try_to_load_from_cache(name, file), str) else None
-
-    def fetch(file: str, *alternatives: str) -> Path:
-        try:
-            if found := next(filter(None, map(cached, [file, *alternatives])), None):
-                return Path(found)
-            hub.get_hf_file_metadata(hub.hf_hub_url(name, file))  # unlike a download, fails at once
-            return Path(hub.hf_hub_download(name, file))
-        except Exception as error:  # each version of the library raises its own HTTP client's
-            status = getattr(getattr(error, "response", None), "status_code", None)
-            if alternatives and status == 404:
-                return fetch(*alternatives)
-            cause = str(error.__cause__ or error).strip().partition("\n")[0][:120]
-            raise UserError(
-                f"cannot download {file} of {name} ({cause}); "
-                "check the network, name a mirror in HF_ENDPOINT, or give a folder that holds it"
-            ) from None
-
-    hub.logging.set_verbosity_error()  # or each retry is a paragraph
+    """Return the model's folder in the hub's cache."""
     for file in SMALL_FILES:
-        fetch(file)
-    return fetch(*WEIGHTS).parent
+        hub.download(name, file)
+    return hub.download(name, *hub.WEIGHTS).parent
 
 
 def weights_file(folder: Path) -> Path:
-    if (folder / "config.json").is_file():
-        read_config(folder)  # another architecture has other files, and should be named as such
-    for name in SMALL_FILES:
-        if not (folder / name).is_file():
-            raise UserError(f"{folder} lacks {name}; an OPUS-MT model needs all its files")
-    for name in WEIGHTS:
-        if (folder / name).is_file():
-            return folder / name
-    raise UserError(f"{folder} holds no weights: neither {' nor '.join(WEIGHTS)}")
+    read_config(folder)  # another architecture has other files, and should be named as such
+    for name in FILES:
+        hub.find_file(folder, name)
+    return hub.find_file(folder, *hub.WEIGHTS)
 
 
 def read_config(folder: Path) -> dict[str, Any]:
-    with blaming(folder / "config.json", "JSON object"):
-        config = dict(json.loads((folder / "config.json").read_bytes()))
-    for name, allowed in NEEDED.items():
-        if config.get(name) not in allowed:
-            raise UserError(f"{folder} is no OPUS-MT model: its {name} is {config.get(name)!r}")
-    return config
+    return hub.read_config(hub.find_file(folder, "config.json"), "OPUS-MT model", NEEDED)
 
 
 def read_vocabulary(folder: Path) -> OpusPieces:
@@ -98,16 +63,6 @@ def read_vocabulary(folder: Path) -> OpusPieces:
         if set(map(LANGUAGES.get, pair)) != {"en", "zh"}:
             raise UserError(f"{folder} translates {pair[0]} to {pair[1]}, not English and Chinese")
         return OpusPieces.of(files)
-
-
-def read_weights(path: Path) -> dict[str, Tensor]:
-    if path.suffix == ".bin":
-        return torch.load(path, map_location="cpu", weights_only=True)
-    try:
-        from safetensors.torch import load_file
-    except ImportError:
-        raise UserError(f"{path} needs another package; {INSTALL}") from None
-    return load_file(path)
 
 
 def rename(theirs: dict[str, Tensor], config: Config, ids: list[int]) -> dict[str, Tensor]:
@@ -137,7 +92,7 @@ def load(path: Path) -> Checkpoint:
     """Load a model from its file of weights. Its other files lie beside that."""
     about, vocabulary = read_config(path.parent), read_vocabulary(path.parent)
     with blaming(path, "OPUS-MT model that fits its config.json and vocab.json"):
-        weights = read_weights(path)
+        weights = hub.read_weights(path)
         feed_forward, width = weights["model.encoder.layers.0.fc1.weight"].shape
         [heads] = {about["encoder_attention_heads"], about["decoder_attention_heads"]}
         layers = about["encoder_layers"], about["decoder_layers"]

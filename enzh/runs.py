@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from itertools import chain, count
 from pathlib import Path
 
-from enzh import PACKAGE, opus
+from enzh import PACKAGE, hub, opus
 from enzh.checkpoint import Checkpoint
 from enzh.errors import UserError
 from enzh.files import guard, is_own_record
@@ -39,7 +39,7 @@ def find_model(model: str | Path) -> Path:
     for candidate in (path, path / "best.pt", path / "last.pt"):
         if candidate.is_file():
             return candidate
-    if any((path / name).exists() for name in ("config.json", *opus.WEIGHTS)):
+    if any((path / name).exists() for name in ("config.json", *hub.WEIGHTS)):
         return opus.weights_file(path)
     if "opus-mt" in path.name.lower() and not path.exists():
         raise UserError(f"{path} is not here; enzh downloads only {' and '.join(opus.NAMES)}")
@@ -47,15 +47,15 @@ def find_model(model: str | Path) -> Path:
 
 
 def load_model(path: Path) -> Checkpoint:
-    return opus.load(path) if path.name in opus.WEIGHTS else Checkpoint.load(path)
+    return opus.load(path) if path.name in hub.WEIGHTS else Checkpoint.load(path)
 
 
 def name_of(path: Path) -> str:
     """Return what the user would call a model."""
-    hub = [name for name in opus.NAMES if f"models--{name.replace('/', '--')}" in path.parts]
+    published = [name for name in opus.NAMES if f"models--{name.replace('/', '--')}" in path.parts]
     if path == PRETRAINED:
         return "pretrained"
-    return hub[0] if hub else str(path)
+    return published[0] if published else str(path)
 
 
 def load_models(models: Sequence[str | Path], skip_toys: bool = False) -> dict[Path, Checkpoint]:

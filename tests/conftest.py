@@ -1,7 +1,10 @@
+import hashlib
+import http.server
 import os
 import re
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -117,3 +120,37 @@ def bilingual(data, tmp_path_factory):
     return train(
         data, tmp_path_factory.mktemp("run"), *flags, "--dropout", 0, "--batch_tokens", 500
     )
+
+
+@pytest.fixture
+def mirror():
+    """A model hub on this machine, which has the files in served/ under any name."""
+    served = Path("served").resolve()
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            server.requests.append(self.path)
+            file = served / self.path.rpartition("/")[2]
+            content = file.read_bytes() if file.exists() else b""
+            self.send_response(server.status or (200 if content else 404))
+            self.send_header("X-Repo-Commit", "a" * 40)
+            self.send_header("ETag", hashlib.sha1(content).hexdigest())
+            self.send_header("Content-Length", str(len(content)))
+            self.end_headers()
+            return content
+
+        def do_GET(self):
+            self.wfile.write(self.do_HEAD())
+
+        def log_message(self, *_):
+            pass
+
+    server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    server.requests, server.status = [], 0
+    env = {"HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}", "NO_PROXY": "127.0.0.1"}
+    env |= {"HF_HOME": "hf", "HF_HUB_CACHE": "hf/hub", "HF_HUB_OFFLINE": "0"}
+    server.shell = lambda *flags: shell("translate.py", *flags, stdin="Hi.\n", env=env)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    yield server
+    server.shutdown()
+    server.server_close()

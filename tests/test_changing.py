@@ -15,8 +15,8 @@ from enzh import translate
 from enzh.evaluation.curves import read_curves
 
 # A module may import from its own layer and those before it.
-LAYERS = """model errors files signals options device checkout text checkpoint opus runs data
-    documents decoding evaluation training cli""".split()  # noqa: SIM905
+LAYERS = """model errors files signals options device checkout text head_start checkpoint hub opus
+    runs data documents decoding evaluation training cli""".split()  # noqa: SIM905
 NEW_NETWORK = """
 class Bag(Network):
     def __init__(self, config):

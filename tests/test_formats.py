@@ -1,7 +1,7 @@
 """What users have stored must open in every later release. Never rewrite a fixture; add one.
 
 Each folder holds data and a run that has learned its six pairs (model-written) by heart:
-a bilingual Transformer on subwords, and an untied zh-en BiGRU on words.
+a bilingual Transformer on subwords, one with a tiny --encoder, or an untied zh-en BiGRU on words.
 Its number is the version of the checkpoint format.
 """
 
@@ -61,7 +61,8 @@ def test_stored_data_trains_and_is_renewed(stored):
         Checkpoint.load(run / "last.pt")
         for run in (train("data", "new", "--steps", 1), Path("run"))
     )
-    assert new.vocabulary.tokens == old.vocabulary.tokens
+    has_own_tokens = bool(old.run.settings.get("encoder"))
+    assert (new.vocabulary.tokens != old.vocabulary.tokens) == has_own_tokens
     call(preprocess)
     assert len(Data.open(Path("data")).pairs("train")) > 100
 

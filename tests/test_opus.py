@@ -1,11 +1,8 @@
 """OPUS-MT: a tiny model of its form, beside transformers' Marian classes."""
 
-import hashlib
-import http.server
 import io
 import json
 import shutil
-import threading
 from pathlib import Path
 
 import ctranslate2
@@ -192,7 +189,7 @@ def test_fine_tuning_saves_an_ordinary_checkpoint(folder):
     [
         ("target.spm", None, "lacks target.spm"),
         ("config.json", None, "lacks config.json"),
-        ("model.safetensors", None, "holds no weights"),
+        ("model.safetensors", None, "lacks model.safetensors or pytorch_model.bin"),
         ("model.safetensors", b"version https://git-lfs", "is damaged"),
         ("source.spm", b"cut", "is damaged"),
         ("config.json", b"[1", "is damaged"),
@@ -210,41 +207,12 @@ def test_a_wrong_folder_is_one_line(folder, name, change, message):
 
 
 @pytest.fixture
-def hub(folder):
+def hub(folder, mirror):
     """A mirror that has only the older file of weights, and does not say why a file is missing."""
     shutil.copytree(folder, "served", ignore=shutil.ignore_patterns("*.safetensors"))
     torch.save(MarianMTModel.from_pretrained(folder).state_dict(), "served/pytorch_model.bin")
-    served = Path("served").resolve()
-
-    class Handler(http.server.BaseHTTPRequestHandler):
-        def do_HEAD(self):
-            server.requests.append(self.path)
-            file = served / self.path.removeprefix(f"/{NAME}/resolve/main/").lstrip("/")
-            content = file.read_bytes() if file.exists() else b""
-            self.send_response(server.status or (200 if content else 404))
-            self.send_header("X-Repo-Commit", "a" * 40)
-            self.send_header("ETag", hashlib.sha1(content).hexdigest())
-            self.send_header("Content-Length", str(len(content)))
-            self.end_headers()
-            return content
-
-        def do_GET(self):
-            self.wfile.write(self.do_HEAD())
-
-        def log_message(self, *_):
-            pass
-
-    server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    server.requests, server.status = [], 0
-    env = {"HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}", "NO_PROXY": "127.0.0.1"}
-    env |= {"HF_HOME": "hf", "HF_HUB_CACHE": "hf/hub", "HF_HUB_OFFLINE": "0"}
-    server.translate = lambda name: shell(
-        "translate.py", "--do_translate", "--model", name, "--input", "-", stdin="Hi.\n", env=env
-    )
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    yield server
-    server.shutdown()
-    server.server_close()
+    mirror.translate = lambda name: mirror.shell("--do_translate", "--model", name, "--input", "-")
+    return mirror
 
 
 def test_a_name_is_downloaded_once_and_no_other_reaches_the_network(hub, folder):

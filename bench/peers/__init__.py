@@ -168,7 +168,7 @@ def translate_eole(model: Path, split: str, length_penalty: float) -> list[str]:
         "alpha": length_penalty,
         "batch_type": "sents",
         "batch_size": 200,
-        "max_length": 50,
+        "max_length": 150,
     }
     path = model / "predict.yaml"
     path.write_text(json.dumps(config))

@@ -5,7 +5,7 @@ import zipfile
 from fnmatch import fnmatch
 from pathlib import Path
 
-from enzh import SAMPLE, opus
+from enzh import SAMPLE, hub, opus
 from enzh.data.aligned import partners_of
 from enzh.data.dataset import MANIFEST, SPLIT_FILES
 from enzh.data.reading import name_parts
@@ -16,7 +16,8 @@ from enzh.text.vocabulary import TOKENIZERS
 
 DATA_FILES = (MANIFEST, *SPLIT_FILES, *(kind.file_name for kind in TOKENIZERS.values()))
 RUN_FILES = ("run.json", "scores.json", "train.log", "curves.csv", "model*.py", "events.out.*")
-MODEL_FILES = (*opus.SMALL_FILES, *opus.WEIGHTS, "model.bin", "*.model", "*vocabulary.json")
+TOKENIZER_FILES = ("*.model", "*vocabulary.json", "tokenizer.json")
+MODEL_FILES = (*opus.SMALL_FILES, *hub.WEIGHTS, "model.bin", *TOKENIZER_FILES)
 OUR_JSON = re.compile(rb'\{"source": .*, "direction": "..-..", "translations": \[')
 
 
@@ -47,7 +48,7 @@ def kind_of(path: Path) -> str | None:
         return "prepared data"
     if is_one_of(RUN_FILES) and any(folder.glob("*.pt")):
         return "part of a run"
-    is_model_folder = any((folder / name).exists() for name in (*opus.WEIGHTS, "model.bin"))
+    is_model_folder = any((folder / name).exists() for name in (*hub.WEIGHTS, "model.bin"))
     if is_one_of((*MODEL_FILES, "enzh.json")) and is_model_folder:
         return "part of a model"
     is_in_corpus = any(path.is_relative_to(each.resolve()) for each in (Path("corpus"), SAMPLE))

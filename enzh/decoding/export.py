@@ -13,6 +13,7 @@ from torch import nn
 from enzh.checkpoint import Checkpoint
 from enzh.errors import UserError, notify
 from enzh.files import reserve
+from enzh.head_start import HeadStart
 from enzh.model import MAX_POSITIONS, Transformer, distance_bias
 from enzh.text.languages import Pair
 from enzh.text.vocabulary import BOS, EOS, TAGS, UNK
@@ -108,6 +109,8 @@ def specification(network: Transformer, tokens: list[str]) -> Any:
 def exportable(checkpoint: Checkpoint, folder: Path) -> Transformer:
     if not isinstance(checkpoint.network, Transformer):
         raise UserError("CTranslate2 runs no GRU; train a model with --arch transformer")
+    if isinstance(checkpoint.network, HeadStart):
+        raise UserError("CTranslate2 runs no network with --encoder's frozen layers; train without")
     if folder.exists() and any(folder.iterdir()):
         raise UserError(f"{folder} is not empty; give --export a new folder")
     return checkpoint.network

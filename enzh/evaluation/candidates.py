@@ -10,7 +10,7 @@ import torch
 import torch.nn.functional as F
 from tqdm import tqdm
 
-from enzh import opus
+from enzh import hub
 from enzh.data.batches import MAX_TOKENS, Examples
 from enzh.data.cleaning import clean
 from enzh.decoding.search import mix
@@ -80,7 +80,7 @@ Candidate = TextFile | Models
 
 def is_model(name: str) -> bool:
     path = Path(name)
-    is_named = name == "pretrained" or is_hub_name(name) or path.name in opus.WEIGHTS
+    is_named = name == "pretrained" or is_hub_name(name) or path.name in hub.WEIGHTS
     return is_named or path.is_dir() or path.suffix == ".pt" or zipfile.is_zipfile(path)
 
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from enzh import opus
+from enzh import hub
 from enzh.errors import UserError, notify
 from enzh.evaluation.candidates import Models, Output
 from enzh.evaluation.testset import Testset
@@ -38,7 +38,7 @@ def keep(
     inputs: list[Path],
 ) -> None:
     """Save a test's translations and scores. The flags in `decoding` go into the file's name."""
-    own = (p for p in models.paths if p.resolve() != PRETRAINED and p.name not in opus.WEIGHTS)
+    own = (p for p in models.paths if p.resolve() != PRETRAINED and p.name not in hub.WEIGHTS)
     if (path := next(own, None)) is None:  # nothing is written into the package or the hub's cache
         return
     words = [name if value is True else f"{name}_{value}" for name, value in decoding.items()]

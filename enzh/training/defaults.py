@@ -14,6 +14,7 @@ USEFUL_PASSES = 60  # over the data; more mostly teach it by heart
 SHORT_RUN_TOKENS = 1.2e6  # up to here, the defaults of Config and Settings are the rule's
 GRU_BELOW = 2e7  # tokens: a Transformer should gain more from longer runs
 FEW_TOKENS = 200_000  # of a corpus that leaves much of a trained model's vocabulary unused
+FROZEN_LAYERS = 6  # of a public encoder
 MAX_WEIGHTS = 10**9
 
 
@@ -39,8 +40,13 @@ SIZES = {  # for each family of networks, from this many tokens on
         2e7: Size(256, 4, 2, 768),
         2e8: Size(512, 6, 3, 1536),
     },
+    "encoder": {  # what is new, on top of --encoder's frozen layers
+        0: Size(192, 1, 1, 384),
+        3e6: Size(256, 1, 1, 512),
+        2e7: Size(384, 2, 2, 1024),
+    },
 }
-DROPOUT_PER_DOUBLING = {"gru": 0.07, "transformer": 0.05}  # of the passes over the data
+DROPOUT_PER_DOUBLING = {"gru": 0.07, "transformer": 0.05, "encoder": 0.1}  # of the passes
 QUICK_START = {"positions": "distance", "project_target": True, "identity_start": True}
 
 
@@ -80,13 +86,13 @@ def tokens_in_budget(flags: Flags, work: Workload) -> float:
 def network_rule(flags: Flags, tokens: float, passes: float) -> Flags:
     """More tokens get a larger network, and more passes over the same ones get more dropout."""
     arch = flags.get("arch", "gru" if tokens < GRU_BELOW else "transformer")
-    family = NETWORKS[arch].family
+    family = "encoder" if flags.get("encoder") else NETWORKS[arch].family
     size = [size for least, size in SIZES[family].items() if tokens >= least][-1]
     doublings = max(0, math.log2(passes / 2))
     chosen: Flags = {"arch": arch, **size._asdict()}
     chosen["feed_forward"] = size.feed_forward * flags.get("width", size.width) // size.width
     chosen["dropout"] = round(doublings * DROPOUT_PER_DOUBLING[family], 2)
-    if family == "transformer" and tokens < GRU_BELOW:  # longer runs were not measured with these
+    if family != "gru" and tokens < GRU_BELOW:  # longer runs were not measured with these
         chosen |= QUICK_START
     return chosen
 
@@ -119,6 +125,9 @@ def rule(flags: Flags, work: Workload) -> Flags:
     # These two save arithmetic, of which a GPU has plenty.
     chosen["muon_refresh"] = 10 if work.is_cpu else 1
     chosen["sampled_softmax"] = 512 if work.is_cpu else 0
+    if flags.get("encoder"):  # its embeddings are good already, also of words that the pairs lack
+        chosen["learning_rate"] = round(chosen["learning_rate"] / 4, 4)
+        chosen |= {"adam_epsilon": 1e-4, "weight_decay": 0.05, "bias": True}
     if work.is_trained and work.epoch_tokens < FEW_TOKENS:
         # Keep the unused tokens as they are. Decay would shrink them; and the softmax pushes each
         # down a little, of which Adam would make full steps.

@@ -1,6 +1,6 @@
 """The three ways a run starts: from random weights, from another model's, or where it stopped."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import torch
@@ -11,14 +11,14 @@ from enzh.data.batches import Examples
 from enzh.data.dataset import Data
 from enzh.data.history import seen_by
 from enzh.errors import UserError
-from enzh.model import build_network
+from enzh.model import Network, build_network
 from enzh.runs import load_model
 from enzh.text.languages import directions_of
 from enzh.text.opus_pieces import OpusPieces
 from enzh.text.truecase import Truecaser
 from enzh.text.vocabulary import TOKENIZERS, Vocabulary
 from enzh.training import rehearsal
-from enzh.training.defaults import Workload, choose_settings, expected_speed
+from enzh.training.defaults import FROZEN_LAYERS, Workload, choose_settings, expected_speed
 from enzh.training.distributed import world_size
 from enzh.training.examples import Teaching, training_set
 from enzh.training.record import CODE, as_flags, describe_run
@@ -46,9 +46,13 @@ class Job:
         )
 
 
+def shape_of(network: Network) -> Flags:
+    return {name: getattr(network.config, name) for name in NETWORK_OPTIONS}
+
+
 def with_parents_flags(flags: Flags, parent: Checkpoint) -> Flags:
     """A run keeps its parent's shape and tokeniser, and by default its directions."""
-    shape = {name: getattr(parent.network.config, name) for name in NETWORK_OPTIONS}
+    shape = shape_of(parent.network)
     del shape["dropout"]
     refuse_changes(flags, shape | {"tokenizer": parent.vocabulary.kind}, "the --init_from model")
     inherited = shape | {"direction": "both"}
@@ -60,6 +64,12 @@ def with_parents_flags(flags: Flags, parent: Checkpoint) -> Flags:
         refuse_changes(flags, {"direction": inherited["direction"]}, "the --init_from model")
         inherited |= opus.FINE_TUNING
     return inherited | flags
+
+
+def with_encoders_flags(flags: Flags) -> Flags:
+    fixed = {"arch": "transformer", "tokenizer": "subword"}
+    refuse_changes(flags, fixed, "a run with --encoder")
+    return fixed | {"frozen_layers": FROZEN_LAYERS} | flags
 
 
 def vocabulary_for(data: Data, flags: Flags) -> Vocabulary:
@@ -75,7 +85,15 @@ def new_job(
     parent = load_model(origin) if origin else None
     if parent:
         flags = with_parents_flags(flags, parent)
-    vocabulary = parent.vocabulary if parent else vocabulary_for(data, flags)
+    encoder = None
+    if flags.get("encoder"):
+        from enzh.training.encoder import PublicEncoder
+
+        flags = with_encoders_flags(flags)
+        encoder = PublicEncoder(flags["encoder"], flags["frozen_layers"])
+        vocabulary: Vocabulary = encoder.vocabulary(data.pairs("train"))
+    else:
+        vocabulary = parent.vocabulary if parent else vocabulary_for(data, flags)
     known = [lesson for lesson in parent.lessons if lesson != "dictionary"] if parent else []
     taught = training_set(data, vocabulary, Teaching.of(DEFAULTS | flags), known)
 
@@ -88,8 +106,14 @@ def new_job(
         flags | {"tokenizer": vocabulary.kind}, work, len(vocabulary)
     )
     torch.manual_seed(settings.seed)
+    if encoder:
+        network: Network = encoder.network(config, vocabulary, examples)
+    elif parent:
+        network = type(parent.network)(replace(parent.network.config, dropout=config.dropout))
+    else:
+        network = build_network(config)
     checkpoint = Checkpoint(
-        build_network(config),
+        network,
         vocabulary,
         dict.fromkeys(directions_of(settings.direction), Decoding()),
         taught.truecaser,
@@ -121,8 +145,7 @@ def resumed_job(folder: Path, data_folder: Path | None, flags: Flags) -> Job:
             f"{data.folder} holds other pairs than the run began with; "
             "to train on these, start a new run with --init_from"
         )
-    saved = DEFAULTS | asdict(last.network.config) | last.run.settings
-    del saved["vocab_size"]
+    saved = DEFAULTS | shape_of(last.network) | last.run.settings
     refuse_changes(flags, {k: v for k, v in saved.items() if k not in CHANGEABLE}, "the run")
     values = DEFAULTS | override(saved, flags)
     run = replace(last.run, settings=values, data=str(data.folder.resolve()))

@@ -100,6 +100,8 @@ def build_optimizers(network: Network, settings: Settings) -> list[Optimizer]:
     matrices: list[nn.Parameter] = []
     others: list[nn.Parameter] = []
     for name, weights in network.named_parameters():
+        if not weights.requires_grad:
+            continue
         is_matrix = weights.dim() == 2 and "embedding" not in name and name != "output.weight"
         if is_matrix and settings.optimizer == "muon":
             matrices.append(weights)

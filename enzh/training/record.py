@@ -40,8 +40,9 @@ def quote(word: object) -> str:
 def as_flags(settings: Flags, leave_out: Collection[str] = ()) -> str:
     """Write settings as on a command line. The budgets and switches that are off need no flag."""
     words = []
+    optional = (*BUDGETS, "plain", "encoder", "frozen_layers")
     for name, value in settings.items():
-        is_off = value is None or (not value and name in (*BUDGETS, "plain"))
+        is_off = value is None or (not value and name in optional)
         if not is_off and name not in leave_out:
             words.append(f"--{name}" if value is True else f"--{name} {quote(value)}")
     return " ".join(words)

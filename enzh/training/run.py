@@ -45,7 +45,7 @@ class RunKeeper:
         self.settings = settings = job.settings
         valid = job.data.pairs("valid")
         is_new = seen_by(self.checkpoint).are_new(valid)  # its parent may have trained on some
-        self.valid = valid_sample(list(compress(valid, is_new)), settings.minutes)
+        self.valid = valid_sample(list(compress(valid, is_new)), settings)
         network = self.checkpoint.network.to(device)
         rehearsal = Rehearsal(self.checkpoint, settings.rehearsal) if settings.rehearsal else None
         self.trainer = Trainer(network, job.examples, settings, dtype, rehearsal, processes())

@@ -26,6 +26,8 @@ class Settings:
     seed: Annotated[int, "of weights, batches and dropout", 0, 2**31] = 1
     tokenizer: Annotated[str, "if not the data's", TOKENIZERS] = "subword"
     noise: Annotated[float, "share of sources that get typos, or lose case or marks", 0, 1] = 0.0
+    encoder: Annotated[str, "start from this public multilingual encoder: NAME or FOLDER"] = ""
+    frozen_layers: Annotated[int, "how many of --encoder's layers read the source", 1, 48] = 0
 
     batch_tokens: Annotated[int, "tokens of each side in a batch", 1, 10**6] = 1100
     batch_sentences: Annotated[int, "if not 0, random batches of this many instead", 0, 10**5] = 0

@@ -31,6 +31,11 @@ def check_settings(settings: dict[str, Any]) -> None:
         raise UserError("give only one of minutes, epochs and steps")
 
 
+def encoder_name(encoder: str | Path) -> str:
+    """Return a folder's whole path, so that the run's recorded command works from anywhere."""
+    return str(Path(encoder).resolve()) if Path(encoder).exists() else str(encoder)
+
+
 def open_data(folder: str | Path | None) -> Data:
     """Open the prepared data. If none is named and there is none, prepare it first."""
     if rank() == 0 and folder is None and not Path("data", MANIFEST).exists():
@@ -61,6 +66,12 @@ def train(
         check_choice("preset", preset, PRESETS)
     if resume and init_from:
         raise UserError("a run either resumes or starts from a model; give one of the two")
+    if "encoder" in settings:
+        settings["encoder"] = encoder_name(settings["encoder"])
+        if init_from:
+            raise UserError("a run starts from --encoder or from --init_from; give one of the two")
+    elif "frozen_layers" in settings and not resume:
+        raise UserError("--frozen_layers needs --encoder")
     where = choose_device(device)
     dtype = choose_dtype(precision, where)
     flags = override(PRESETS[preset], settings) if preset else settings

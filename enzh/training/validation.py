@@ -35,11 +35,14 @@ def is_time_for_bleu(settings: Settings, step: int, before: float, progress: flo
     return has_passed_a_mark(before, progress, validation_count(settings))
 
 
-def valid_sample(valid: list[Pair], minutes: float) -> list[Pair]:
+def valid_sample(valid: list[Pair], settings: Settings) -> list[Pair]:
     """Return evenly spaced pairs: so few that a short run has time left to train."""
     excess = len(valid) / VALID_PAIRS
-    if minutes:
-        excess = max(excess, sum(len(pair.en) for pair in valid) / (VALID_CHARACTERS * minutes))
+    if settings.minutes:
+        characters = VALID_CHARACTERS * settings.minutes
+        if settings.encoder:  # frozen layers and a large vocabulary make translating slow
+            characters /= 20
+        excess = max(excess, sum(len(pair.en) for pair in valid) / characters)
     return valid[:: max(1, math.ceil(excess))]
 
 

@@ -211,8 +211,9 @@ def test_a_checkpoint_that_another_program_holds_does_not_end_the_run(data, monk
 
 def test_a_short_run_validates_on_fewer_pairs():
     valid = [Pair("a" * 100, "好")] * 2000
-    sizes = [len(valid_sample(valid, minutes)) for minutes in (0, 10, 0.25)]
-    assert sizes == [500, 500, 100] and valid_sample([], 1) == []
+    sizes = [len(valid_sample(valid, Settings(minutes=minutes))) for minutes in (0, 10, 0.25)]
+    assert sizes == [500, 500, 100] and valid_sample([], Settings(minutes=1)) == []
+    assert len(valid_sample(valid, Settings(minutes=10, encoder="any"))) == 200
 
 
 def in_two_processes(*script):
