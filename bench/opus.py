@@ -18,7 +18,7 @@ from transformers import MarianMTModel, MarianTokenizer
 
 sys.path.insert(0, str(ROOT))
 from enzh import Translator
-from enzh.opus import WEIGHTS
+from enzh.hub import WEIGHTS
 from enzh.text.languages import Direction
 from enzh.text.opus_pieces import OpusPieces
 from enzh.text.vocabulary import BOS, EOS, SPECIALS, TAGS, UNK

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from enzh.checkpoint import Checkpoint
 from enzh.model import build_network
-from enzh.text.vocabulary import Subwords
+from enzh.text.vocabulary import Vocabulary
 
 TABLES = ("source_embedding.weight", "target_embedding.weight", "output.weight")
 
@@ -29,7 +29,7 @@ def copy_into_corner(new: Tensor, old: Tensor) -> None:
 
 
 @torch.no_grad()
-def grow(parent: Checkpoint, vocabulary: Subwords, **shape: Any) -> Checkpoint:
+def grow(parent: Checkpoint, vocabulary: Vocabulary, **shape: Any) -> Checkpoint:
     """A new token starts as the mean of its old ones, and a new layer as the identity."""
     config = replace(parent.network.config, vocab_size=len(vocabulary), **shape)
     network = build_network(replace(config, identity_start=False))  # a new layer is to add nothing
