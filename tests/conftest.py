@@ -124,13 +124,14 @@ def bilingual(data, tmp_path_factory):
 
 @pytest.fixture
 def mirror():
-    """A model hub on this machine, which has the files in served/ under any name."""
+    """A model hub on this machine, which has the files in served/ under its `model_name`."""
     served = Path("served").resolve()
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_HEAD(self):
             server.requests.append(self.path)
-            file = served / self.path.rpartition("/")[2]
+            prefix = f"/{server.model_name}/resolve/main/"
+            file = served / self.path.removeprefix(prefix).lstrip("/")
             content = file.read_bytes() if file.exists() else b""
             self.send_response(server.status or (200 if content else 404))
             self.send_header("X-Repo-Commit", "a" * 40)

@@ -164,6 +164,7 @@ def test_another_model_or_a_bad_file_is_one_line(data, encoder, name, change, me
 
 def test_a_name_fetches_three_files_once_and_no_network_is_one_line(data, encoder, mirror):
     shutil.copytree(encoder, "served")
+    mirror.model_name = "someone/tiny"
     flags = ["--do_train", "--data", data, "--steps", 1, "--width", 32, "--encoder"]
     assert mirror.shell(*flags, "someone/tiny").returncode == 0
     files = ["config.json", "tokenizer.json", "model.safetensors"]

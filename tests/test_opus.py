@@ -211,6 +211,7 @@ def hub(folder, mirror):
     """A mirror that has only the older file of weights, and does not say why a file is missing."""
     shutil.copytree(folder, "served", ignore=shutil.ignore_patterns("*.safetensors"))
     torch.save(MarianMTModel.from_pretrained(folder).state_dict(), "served/pytorch_model.bin")
+    mirror.model_name = NAME
     mirror.translate = lambda name: mirror.shell("--do_translate", "--model", name, "--input", "-")
     return mirror
 
