@@ -100,6 +100,11 @@ class Examples:
     def labels(self, examples: np.ndarray) -> np.ndarray:
         return self.padded(self.targets[examples], EOS)
 
+    def label_counts(self, vocab_size: int) -> np.ndarray:
+        """Return how often each token is to be predicted, in a sample of 50,000 examples."""
+        labels = self.labels(np.arange(0, len(self), 1 + len(self) // 50_000))
+        return np.bincount(labels[labels != PAD], minlength=vocab_size)
+
     def epoch(self, seed: Sequence[int], tokens: int, sentences: int = 0) -> list[np.ndarray]:
         """Deal out every example once, in batches of `sentences`, or else of `tokens` a side."""
         rng = np.random.default_rng(seed)

@@ -8,7 +8,6 @@ from dataclasses import asdict
 from itertools import product
 from pathlib import Path
 
-import numpy as np
 import torch
 import torch.nn.functional as F
 from sentencepiece.sentencepiece_model_pb2 import ModelProto  # type: ignore[attr-defined]
@@ -19,7 +18,7 @@ from enzh.checkpoint import blaming
 from enzh.data.batches import Examples
 from enzh.errors import UserError
 from enzh.head_start import HeadStart, HeadStartConfig
-from enzh.model import PAD, Config
+from enzh.model import Config
 from enzh.text import dictionary
 from enzh.text.languages import HAN_RUN, Pair
 from enzh.text.normalize import converter
@@ -169,7 +168,6 @@ class PublicEncoder:
         for table in (network.source_embedding, network.target_embedding, network.output):
             table.weight.copy_(VECTOR_LENGTH * F.normalize(vectors))
         if config.bias:  # common tokens start likelier
-            labels = examples.labels(np.arange(0, len(examples), 1 + len(examples) // 50_000))
-            counts = torch.tensor(np.bincount(labels[labels != PAD], minlength=len(vocabulary)))
+            counts = torch.tensor(examples.label_counts(len(vocabulary)))
             network.output.bias.copy_((1 + counts).log())
         return network

@@ -58,9 +58,7 @@ class Trainer:
         is_fp16 = computes_in_fp16(network, self.device, dtype)
         self.scaler = torch.GradScaler(self.device.type, enabled=is_fp16)
         self.epoch_steps = len(self.batches(epoch=0))  # the same in every epoch
-        some_examples = np.arange(0, len(examples), 1 + len(examples) // 50_000)
-        labels = examples.labels(some_examples).ravel()
-        self.token_counts = np.bincount(labels, minlength=network.config.vocab_size)
+        self.token_counts = examples.label_counts(network.config.vocab_size)
 
     def train(self, step: int, progress: Callable[[], float]) -> Iterator[Update]:
         """Go on from `step` until `progress`, the share of the budget that is spent, reaches 1."""
