@@ -15,8 +15,7 @@ from enzh.device import decoding_dtype
 from enzh.model import PAD, Network, copy_of
 from enzh.text.vocabulary import BOS, EOS
 
-BATCH_TOKENS = 12_000  # source tokens times beam size
-CPU_BATCH_LOGITS = 6_000_000  # of one step; a larger tensor would get fresh memory pages each time
+BATCH_TOKENS = {"cpu": 3000, "cuda": 12_000}  # source tokens times beam size
 FORCED_TOKENS = 2000  # in a batch whose logits are all held at once
 
 Tokens = list[int]
@@ -34,6 +33,7 @@ def ready_to_decode(network: Network, device: torch.device, dtype: torch.dtype) 
 class Ensemble:
     def __init__(self, networks: Sequence[Network], device: torch.device, dtype: torch.dtype):
         self.device = device
+        self.batch_tokens = BATCH_TOKENS[device.type]
         self.networks = [ready_to_decode(network, device, dtype) for network in networks]
 
     def pad(self, rows: Sequence[Tokens]) -> Tensor:
@@ -53,9 +53,7 @@ class Ensemble:
         """Return each source's hypotheses, unranked."""
         found: list[list[Hypothesis]] = [[] for _ in sources]
         lengths = np.array([len(source) for source in sources])
-        if self.device.type == "cpu":  # so a short sentence counts as a longer one
-            lengths = lengths.clip(BATCH_TOKENS * len(shortlist.tokens) // CPU_BATCH_LOGITS)
-        for rows in batches_by_length(lengths, BATCH_TOKENS // beam_size):
+        for rows in batches_by_length(lengths, self.batch_tokens // beam_size):
             batch = [sources[i] for i in rows]
             tokens, is_closed = shortlist.for_batch(batch)
             networks = [Narrowed(network, tokens, is_closed) for network in self.networks]
@@ -102,7 +100,7 @@ class Ensemble:
         """
         widths = np.array([len(a) + len(b) for a, b in zip(sources, targets, strict=True)])
         alignments = [np.zeros(0)] * len(sources)
-        for rows in batches_by_length(widths, BATCH_TOKENS):
+        for rows in batches_by_length(widths, self.batch_tokens):
             source = self.pad([sources[i] for i in rows])
             target = self.pad([[BOS, *targets[i]] for i in rows])
             each = [
