@@ -100,7 +100,7 @@ class RunKeeper:
         self.budget.lap()
         before, self.progress = self.progress, self.budget.progress()
         log.step(at, update, self.progress)
-        if is_time_for_bleu(self.settings, at.step, before, self.progress):
+        if is_time_for_bleu(self.settings, at, before, self.progress):
             self.validate(log)
             at.closing_seconds = self.budget.lap()
             self.next_save = 0  # so that a resumed run knows the BLEU of best.pt

@@ -8,20 +8,27 @@ from enzh.decoding.candidates import rank
 from enzh.decoding.translator import Found, Translator
 from enzh.evaluation.metrics import bleu_metric
 from enzh.text.languages import Direction, Pair
+from enzh.training.budget import Position
 from enzh.training.settings import Settings
 
 LOSS_POINTS = 5  # the valid loss is cheap, so even the shortest run takes it so often
 VALID_PAIRS = 500
 VALID_CHARACTERS = 40_000  # of English, for each minute of the budget
+VALID_SHARE = 0.05  # of a budget in minutes, which validations may take
 LENGTH_PENALTIES = (1.0, 1.3, 0.7, 1.6, 2.0)  # on a tie, the first
 SEGMENT_TOKENS = (25, 50, 100, 200)  # a better model takes longer sentences whole
 
 
-def validation_count(settings: Settings) -> int:
+def validation_count(settings: Settings, seconds_each: float) -> int:
     """Return how often to measure BLEU. That takes time, so a short run does it only at its end."""
-    if settings.minutes:
-        return 1 if settings.minutes <= 2 else min(10, 2 + int(settings.minutes / 4))
-    return min(20, settings.epochs or 1 + settings.steps // 500)
+    if not settings.minutes:
+        return min(20, settings.epochs or 1 + settings.steps // 500)
+    if settings.minutes <= 2:
+        return 1
+    count = min(10, 2 + int(settings.minutes / 4))
+    if seconds_each and not settings.patience:  # which counts validations
+        count = min(count, int(VALID_SHARE * 60 * settings.minutes / seconds_each))
+    return max(1, count)
 
 
 def has_passed_a_mark(before: float, progress: float, marks: int) -> bool:
@@ -29,10 +36,10 @@ def has_passed_a_mark(before: float, progress: float, marks: int) -> bool:
     return int(progress * marks) > int(before * marks)
 
 
-def is_time_for_bleu(settings: Settings, step: int, before: float, progress: float) -> bool:
+def is_time_for_bleu(settings: Settings, at: Position, before: float, progress: float) -> bool:
     if settings.valid_steps:
-        return step % settings.valid_steps == 0 or progress >= 1
-    return has_passed_a_mark(before, progress, validation_count(settings))
+        return at.step % settings.valid_steps == 0 or progress >= 1
+    return has_passed_a_mark(before, progress, validation_count(settings, at.closing_seconds))
 
 
 def valid_sample(valid: list[Pair], settings: Settings) -> list[Pair]:

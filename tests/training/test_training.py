@@ -28,7 +28,7 @@ from enzh.training import examples as teaching
 from enzh.training.loss import cross_entropy, plain_cross_entropy, sample_tokens
 from enzh.training.optimizer import Muon, learning_rate_factor, plain_muon_step, whitener
 from enzh.training.settings import Settings
-from enzh.training.validation import Fit, valid_sample
+from enzh.training.validation import Fit, valid_sample, validation_count
 
 
 @pytest.mark.parametrize("smoothing", [0, 0.1])
@@ -214,6 +214,13 @@ def test_a_short_run_validates_on_fewer_pairs():
     sizes = [len(valid_sample(valid, Settings(minutes=minutes))) for minutes in (0, 10, 0.25)]
     assert sizes == [500, 500, 100] and valid_sample([], Settings(minutes=1)) == []
     assert len(valid_sample(valid, Settings(minutes=10, encoder="any"))) == 200
+
+
+def test_slow_validations_come_less_often():
+    counts = [validation_count(Settings(minutes=20), seconds) for seconds in (0, 2, 25, 500)]
+    assert counts == [7, 7, 2, 1]
+    assert validation_count(Settings(minutes=20, patience=3), 25) == 7
+    assert validation_count(Settings(epochs=5), 500) == 5
 
 
 def in_two_processes(*script):
