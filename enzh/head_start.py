@@ -58,6 +58,8 @@ class HeadStart(Transformer):
         super().__init__(config)
         self.frozen = Bert(config).requires_grad_(False)
         self.frozen_projection = nn.Linear(config.frozen_width, config.width)
+        # The table is large, and the output layer gives it a dense gradient: one is enough.
+        self.source_embedding.sparse = self.target_embedding.sparse = config.embeddings == "tied"
         self.kept: dict[bytes, Tensor] = {}  # a sentence's frozen output, for the next epoch
         self.room = KEPT_NUMBERS
 

@@ -95,6 +95,15 @@ def test_kept_outputs_are_those_that_would_be_computed(run):
     assert_close(recalled[source != PAD].float(), computed[source != PAD], atol=0.01, rtol=0.01)
 
 
+@pytest.mark.parametrize("sampled", [0, 64])
+@pytest.mark.parametrize("embeddings", ["tied", "untied"])
+def test_its_embeddings_learn_with_either_softmax(data, encoder, embeddings, sampled):
+    flags = ["--encoder", encoder, "--embeddings", embeddings, "--sampled_softmax", sampled]
+    flags += ["--weight_decay", 0, "--accumulate", 2]
+    one, two = (weights(train(data, f"run{n}", *flags, "--steps", n)) for n in (1, 2))
+    assert not one["source_embedding.weight"].equal(two["source_embedding.weight"])
+
+
 def test_it_resumes_tests_compares_plots_and_is_fine_tuned_without_the_encoder(data, run, capsys):
     shutil.copytree(run, "run")
     call(translate, "--do_train", "--resume", "--run", "run", "--steps", 403, "--do_test")

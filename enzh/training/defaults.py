@@ -15,6 +15,7 @@ SHORT_RUN_TOKENS = 1.2e6  # up to here, the defaults of Config and Settings are 
 GRU_BELOW = 2e7  # tokens: a Transformer should gain more from longer runs
 FEW_TOKENS = 200_000  # of a corpus that leaves much of a trained model's vocabulary unused
 FROZEN_LAYERS = 6  # of a public encoder
+FROZEN_COST = 2.5  # of the first epoch, which computes their output, in later epochs
 MAX_WEIGHTS = 10**9
 
 
@@ -58,6 +59,7 @@ class Workload(NamedTuple):
     speed: float  # target tokens a minute
     is_trained: bool = False  # whether the run starts from a trained model
     is_cpu: bool = True
+    first_epoch_cost: float = 1  # in later epochs
 
 
 def expected_speed(device: torch.device, dtype: torch.dtype) -> float:
@@ -74,7 +76,9 @@ def batch_tokens(run_tokens: float) -> int:
 
 def tokens_in_budget(flags: Flags, work: Workload) -> float:
     if "minutes" in flags:
-        return float(flags["minutes"] * work.speed)
+        tokens = float(flags["minutes"] * work.speed)
+        cost = work.first_epoch_cost
+        return max(tokens / cost, tokens - (cost - 1) * work.epoch_tokens)
     if "epochs" in flags:
         return float(flags["epochs"] * work.epoch_tokens)
     step_tokens = flags.get("batch_tokens", batch_tokens(flags["steps"] ** 2))

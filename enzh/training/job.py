@@ -18,7 +18,13 @@ from enzh.text.opus_pieces import OpusPieces
 from enzh.text.truecase import Truecaser
 from enzh.text.vocabulary import TOKENIZERS, Vocabulary
 from enzh.training import rehearsal
-from enzh.training.defaults import FROZEN_LAYERS, Workload, choose_settings, expected_speed
+from enzh.training.defaults import (
+    FROZEN_COST,
+    FROZEN_LAYERS,
+    Workload,
+    choose_settings,
+    expected_speed,
+)
 from enzh.training.distributed import world_size
 from enzh.training.examples import Teaching, training_set
 from enzh.training.record import CODE, as_flags, describe_run
@@ -100,7 +106,12 @@ def new_job(
     examples = taught.examples
     speed = expected_speed(device, dtype) * world_size()
     work = Workload(
-        examples.count_tokens(), len(examples), speed, bool(parent), device.type == "cpu"
+        examples.count_tokens(),
+        len(examples),
+        speed,
+        is_trained=bool(parent),
+        is_cpu=device.type == "cpu",
+        first_epoch_cost=FROZEN_COST if encoder else 1,
     )
     settings, config = choose_settings(
         flags | {"tokenizer": vocabulary.kind}, work, len(vocabulary)

@@ -278,6 +278,16 @@ def test_defaults_grow_with_the_run_and_yield_to_flags():
     assert choose_settings({}, 5_000_000, 200_000, 600_000).minutes == 20
 
 
+def test_a_slow_first_epoch_leaves_fewer_tokens_in_the_minutes():
+    def tokens(epoch_tokens, **budget):
+        work = defaults.Workload(epoch_tokens, 100, speed=1000, first_epoch_cost=2.5)
+        return defaults.tokens_in_budget(budget, work)
+
+    assert tokens(10**6, minutes=10) == 4000  # all in the first epoch
+    assert tokens(2000, minutes=10) == 2000 + 5000
+    assert tokens(2000, epochs=3) == 6000
+
+
 def test_the_warm_up_fits_in_a_short_run():
     steps = [choose_settings({"steps": n}, 9e4, 600, 6e5, True).warmup_steps for n in (5, 300, 999)]
     assert steps == [0, 10, 30]
