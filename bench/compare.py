@@ -1,4 +1,4 @@
-"""Each of enzh's networks beside Eole, the better of the tuned peers (about two hours).
+"""Each of enzh's networks beside Eole, the better of the tuned peers (under three hours).
 
 Installs Eole apart, downloads the encoder, and draws docs/bleu-by-minutes.png.
 """
