@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
+from enzh.checkpoint import WithoutRandomStart
 from enzh.data.batches import batches_by_length
 from enzh.decoding.constraints import ban, no_loops
 from enzh.decoding.search import Hypothesis, beam_search, mix
@@ -27,7 +28,9 @@ def ready_to_decode(network: Network, device: torch.device, dtype: torch.dtype) 
     dtype, weights = decoding_dtype(network, device, dtype), network.output.weight
     if not network.training and weights.device == device and weights.dtype == dtype:
         return network
-    return copy_of(network).to(device, dtype)
+    with WithoutRandomStart():
+        copy = copy_of(network)
+    return copy.to(device, dtype)
 
 
 class Ensemble:
