@@ -83,9 +83,9 @@ def test_a_plain_translator_reads_a_line_whole_and_may_loop(bilingual, data):
     guarded, looping = (Translator.load(run, plain=each) for each in (False, True))
     for translator in (guarded, looping):
         tea = translator.vocabulary.tokens.index("茶")
-        translator.ensemble.networks[0].output.bias = torch.nn.Parameter(
-            99 * torch.eye(len(translator.vocabulary))[tea]
-        )
+        output = translator.ensemble.networks[0].output
+        output.bias = torch.nn.Parameter(output.weight.new_zeros(len(translator.vocabulary)))
+        output.bias.data[tea] = 99
     assert "茶" * 5 in looping.translate(ENGLISH) and "茶" * 5 not in guarded.translate(ENGLISH)
 
 
