@@ -1,6 +1,7 @@
 """The shipped model's recipe: prepare the text, grow an earlier model, train it, and ship it.
 
 Stop it at any time, and call it again to go on. With a smaller --minutes it ends sooner.
+Once it has begun to train, it can go on under torchrun.
 docs/model-card.md describes CORPORA and PARENT.
 """
 
@@ -34,6 +35,8 @@ from enzh.text.find.words import Evidence, SenseTable
 from enzh.text.fingerprints import Seen, sentence_keys
 from enzh.text.languages import Direction, Pair
 from enzh.text.truecase import Truecaser
+from enzh.training.budget import Position
+from enzh.training.distributed import rank, world_size
 from enzh.training.validation import fit_decoding
 
 VOCABULARY = 24_000
@@ -98,6 +101,8 @@ class Recipe:
     def train(self, minutes: float) -> Path:
         data, run, grown = self.work / "data", self.work / "run", self.work / "grown.pt"
         if (run / "last.pt").exists():
+            if has_ended(Checkpoint.load(run / "last.pt"), minutes):  # stopped while shipping
+                return run
             return enzh.train(run=run, resume=True, minutes=minutes)
         grow(Checkpoint.load(self.parent), Data.open(data).vocabulary(), **SHAPE).save(grown)
         return enzh.train(data, run, init_from=grown, minutes=minutes, **SETTINGS)
@@ -123,6 +128,13 @@ class Recipe:
         model.save(PRETRAINED, in_int8=True)
 
 
+def has_ended(last: Checkpoint, minutes: float) -> bool:
+    """Whether the run has spent this very budget, so that its rate has fallen."""
+    at = Position(**last.training["position"])
+    is_spent = at.seconds + at.closing_seconds >= 60 * minutes
+    return is_spent and last.run.settings["minutes"] == minutes
+
+
 def mixed(sources: dict[str, list[Pair]], share: float = 1) -> list[Pair]:
     weights = ((p, share * SOURCES[name].weight) for name in sources for p in sources[name])
     return weighted(weights, seed=0)
@@ -135,12 +147,15 @@ def main() -> None:
     flags.add_argument("--minutes", type=float, default=900, help="of training, in all")
     flags.add_argument("--work", type=Path, default=ROOT / "runs" / "bench" / "pretrained")
     given = flags.parse_args()
+    if world_size() > 1 and not (given.work / "run" / "last.pt").exists():
+        sys.exit("error: begin in one process, and use torchrun once it trains")
     recipe = Recipe(given.corpora, given.parent, given.work)
     if not (given.work / "data").exists():
         recipe.prepare()
-    model = Checkpoint.load(recipe.train(given.minutes) / "last.pt")
-    real = [pair for pairs in recipe.sources().values() for pair in pairs]
-    recipe.ship(model, Evidence(real, list(Direction)))
+    run = recipe.train(given.minutes)
+    if rank() == 0:
+        real = [pair for pairs in recipe.sources().values() for pair in pairs]
+        recipe.ship(Checkpoint.load(run / "last.pt"), Evidence(real, list(Direction)))
 
 
 if __name__ == "__main__":

@@ -1,11 +1,14 @@
-"""The shipped model's recipe: its subwords, and the pairs that it generates."""
+"""The shipped model's recipe: its subwords, the pairs that it generates, and its end."""
 
 import random
 
 import pytest
+from conftest import shell, train
 from shipped import generated
 from shipped.pieces import build_pieces
+from train_pretrained import has_ended
 
+from enzh.checkpoint import Checkpoint
 from enzh.data.dataset import Data
 from enzh.text.checks import holds_value
 from enzh.text.find.values import find_values
@@ -45,3 +48,20 @@ def test_both_sides_of_a_generated_pair_hold_the_same_values(seed):
                 word in pair.en.lower() for word in (" past ", " to ", "half", "quarter")
             )
             assert is_reworded or holds_value(pair.en, value.kind, value.output, "en"), pair
+
+
+def test_only_a_run_that_spent_its_own_budget_is_ready_to_ship(data):
+    last = Checkpoint.load(train(data, "run", "--minutes", 0.01) / "last.pt")
+    last.run.settings["minutes"] = 10
+    last.training["position"] |= {"seconds": 400, "closing_seconds": 30}
+    assert not has_ended(last, 10)
+    assert not has_ended(last, 5)  # its rate has not fallen
+    last.training["position"]["seconds"] = 580  # the closing took less time than was kept for it
+    assert has_ended(last, 10)
+    assert not has_ended(last, 20)
+
+
+def test_several_processes_do_not_prepare_the_text_at_once():
+    flags = ["corpora", "parent.pt", "--work", "work"]
+    result = shell("bench/train_pretrained.py", *flags, env={"WORLD_SIZE": "2"})
+    assert result.returncode == 1 and "begin in one process" in result.stderr

@@ -9,6 +9,7 @@ import numpy as np
 
 from enzh.data.cleaning import clean_pairs, is_mismatched
 from enzh.data.corpus import read_sources
+from enzh.files import write_text
 from enzh.text.dictionary import senses
 from enzh.text.find.words import forms_in, stands_in, words_of
 from enzh.text.fingerprints import sentence_keys
@@ -75,7 +76,7 @@ def read_pairs(path: Path) -> list[Pair]:
 
 def write_pairs(path: Path, pairs: Iterable[Pair]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text("".join(f"{en}\t{zh}\n" for en, zh in pairs), "utf-8")
+    write_text(path, "".join(f"{en}\t{zh}\n" for en, zh in pairs))
 
 
 def with_chinese_marks(pair: Pair) -> Pair:
