@@ -35,8 +35,9 @@ from enzh.text.find.words import Evidence, SenseTable
 from enzh.text.fingerprints import Seen, sentence_keys
 from enzh.text.languages import Direction, Pair
 from enzh.text.truecase import Truecaser
-from enzh.training.budget import Position
+from enzh.training.budget import Budget, Position
 from enzh.training.distributed import rank, world_size
+from enzh.training.settings import Settings
 from enzh.training.validation import fit_decoding
 
 VOCABULARY = 24_000
@@ -129,10 +130,10 @@ class Recipe:
 
 
 def has_ended(last: Checkpoint, minutes: float) -> bool:
-    """Whether the run has spent this very budget, so that its rate has fallen."""
-    at = Position(**last.training["position"])
-    is_spent = at.seconds + at.closing_seconds >= 60 * minutes
-    return is_spent and last.run.settings["minutes"] == minutes
+    """Whether the run was given these minutes, and has spent them all."""
+    position = Position(**last.training["position"])
+    budget = Budget(Settings(minutes=minutes), epoch_steps=0, position=position)
+    return budget.progress() == 1 and last.run.settings["minutes"] == minutes
 
 
 def mixed(sources: dict[str, list[Pair]], share: float = 1) -> list[Pair]:
