@@ -16,6 +16,7 @@ from enzh.text.numbers import (
     ORDINALS,
     SCALE,
     TEN,
+    TENS,
     read_digits,
     read_number,
 )
@@ -42,6 +43,7 @@ OTHER_WORDS = {
     r"\bquarter\b|一刻": 15,
     r"\bhalf\b|半": 30,
     "三刻": 45,
+    **{rf"\b{word[:-1]}ies\b": 10 * number for number, word in enumerate(TENS, 2)},  # her forties
     **{rf"\b(?:{month}|{month[:3]}t?)\b": number for number, month in enumerate(MONTHS, 1)},
 }
 TENTHS = re.compile(f"(?<![十百])({HAN_DIGIT})成(?![{HAN_DIGITS}半])")  # 三成 is 30%
@@ -90,6 +92,7 @@ def holds_time(translation: str, time: str, language: str) -> bool:
 
 def holds_units(translation: str, value: str, language: str) -> bool:
     translation = TENTHS.sub("%", re.sub(r"([摄华]氏)(.{1,12}?)度", r"\2\1度", translation))
+    translation = re.sub(r"(\d)'(\d\d?)\"", r"\1 feet \2 inches", translation)
     theirs = units_in(translation, language)
     if not theirs.isdisjoint(map(UNITS["en"].get, ["°c", "°f"])):  # these are degrees too
         theirs.add(UNITS["en"]["degree"])

@@ -37,10 +37,10 @@ inches, inch | 英寸
 nautical mile(s) | 海里
 km/h, kph, kilometers per hour, kilometres per hour | 公里/小时, 千米/小时, 公里每小时, km/h
 mph, miles per hour | 英里/小时, 英里每小时
-square meter(s), square metre(s), m² | 平方米, 平米, m²
-square kilometer(s), square kilometre(s), km² | 平方公里, 平方千米, km²
+square meter(s), square metre(s), sq m, m² | 平方米, 平米, m²
+square kilometer(s), square kilometre(s), sq km, km² | 平方公里, 平方千米, km²
 square mile(s) | 平方英里
-square feet, square foot | 平方英尺
+square feet, square foot, sq ft | 平方英尺
 cubic meter(s), cubic metre(s), m³ | 立方米, m³
 hectare(s) | 公顷
 acre(s) | 英亩

@@ -41,6 +41,8 @@ def written(text, language):
             ["4点50分", "6点15分", "1点30分"],
         ),
         ("A quarter of a million, or half a billion dollars", ["25万", "5亿"]),
+        ("Add 1 1/2 cups, 12 3/4 more, 2½ or ¾.", ["1 1/2", "12 3/4", "2½", "¾"]),
+        ("In 2019 3/4 of them had 900 sq ft.", ["2019", "900平方英尺"]),
         ("Card 1234567890123456789012, build 2.10.3", ["1234567890123456789012", "2.10.3"]),
     ],
 )
@@ -63,6 +65,7 @@ def test_english_values(text, expected):
         ("打八折，打85折，打7.5折，六五折优惠。", ["20% off", "15% off", "25% off", "35% off"]),
         ("他十七八岁，走了11个半小时。", ["17 or 18", "11.5 hours"]),
         ("重十八点五公斤，长零点二五米，卖三点五万元。", ["18.5 kg", "0.25 meters", "35,000 yuan"]),
+        ("加2 1/2杯水和½勺盐。", ["2 1/2", "½"]),
         ("他一米八，烧到39度5。", ["1.8 meters", "39.5 degrees"]),
     ],
 )
@@ -83,7 +86,7 @@ def test_chinese_values(text, expected):
         "星期三十点开会。",
         "十几万人来了。", "三成的人同意。", "一波三折。", "十一二月", "第二个半小时", "三个半决赛",
         "2024万圣节快乐，千万别去。", "这一点十分重要。", "90年代", "年薪$40，000",
-        "新台币六十万元", "新台币一点八八元", "三点五",
+        "新台币六十万元", "新台币一点八八元", "三点五", "他是80后。",
     ],
 )  # fmt: skip
 def test_what_has_two_readings_is_left_to_the_network(text):
@@ -156,6 +159,8 @@ def test_a_value_goes_into_chinese_and_comes_back_the_same(seed):
     [
         ("number", "350万", "三百五十万人", "35万人"),
         ("number", "20", "the twentieth day", "the 200th day"),
+        ("number", "40", "in her forties", "in her fifties"),
+        ("amount", "5 ft", "He is 5'4\" tall.", "He is 5.4 meters tall."),
         ("amount", "-5度", "零下五度", "五度"),
         ("amount", "5米", "五米长", "5千米长"),
         ("amount", "30%", "三成的人", "30个人"),

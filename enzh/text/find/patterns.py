@@ -34,6 +34,7 @@ PHONE_NUMBER = (
 )
 VERSION_OR_DATE = rf"{START}\d{{1,9}}(?P<mark>[-/:.])\d{{1,9}}(?:(?P=mark)\d{{1,9}}){{1,11}}(?!\d)"
 LONG_RUN = rf"{START}(?:0\d+|\d{{7,}}(?<!000)|\d{{16,}})(?![.,]?\d|[月日点时])"
+MIXED_NUMBER = rf"{START}(?:\d\d? [1-7]/(?:[2348]|16){END}|(?:\d+|\d\d? )?[¼-¾⅐-⅞])"  # 1 1/2, 1½
 CLOCK_TIME = rf"{START}(?:[01]?\d|2[0-4]):[0-5]\d{END}"
 UNKNOWN_UNIT = (
     rf"{START}{DIGITS} ?(?-i:[kMGTmµμnp]?(?:Hz|Pa|Wh|Ah|mol|Ω)|[kMG]bps|[kMGmµμ][WVAJ]|[KMGTPd]B"
@@ -42,7 +43,10 @@ UNKNOWN_UNIT = (
 UNKNOWN_CURRENCY = rf"(?<!\w)(?-i:[A-Z]{{1,3}}\$|[₪₺₫₦₴]){DIGITS}{END}(?!{SCALE}|[万亿])"
 # In 零下五到十度 the sign holds for both ends, and in "-5 to 10" for the first.
 NEGATIVE_RANGE = rf"(?:零下|负|{MINUS}|minus ){ANY_NUMBER}度?{TO}{ANY_NUMBER} ?(?:摄氏)?[度℃°%]?"
-DECADE = rf"\d{{3}}0'?s\b|(?:{ANY_NUMBER}世纪)?{ANY_NUMBER}(?:{TO}{ANY_NUMBER})?年代"
+DECADE = (
+    rf"\d{{3}}0'?s\b|(?:{ANY_NUMBER}世纪)?{ANY_NUMBER}(?:{TO}{ANY_NUMBER})?年代"
+    rf"|{START}\d0后"  # 80后 is one born in the 1980s
+)
 # The second end of a range, whose scale the first may share.
 SCALED_END = (
     rf"(?:{TO}| and | or |或)[$€£]?(?P<number>{DIGITS}|[两十百千{HAN_DIGITS}]+|{BELOW_100})"

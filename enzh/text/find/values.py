@@ -176,6 +176,7 @@ EITHER_LANGUAGE = [
     Rule("a phone number", patterns.PHONE_NUMBER, copy_digits),
     Rule("a version, or a date in digits", patterns.VERSION_OR_DATE, copy_digits),
     Rule("a long run of digits", patterns.LONG_RUN, copy_digits),
+    Rule("a mixed number", patterns.MIXED_NUMBER, copy_digits),
     Rule("a time", patterns.CLOCK_TIME, copy_time),
     Rule("a decade", patterns.DECADE, leave),
     Rule("a range below zero", patterns.NEGATIVE_RANGE, leave),
@@ -221,9 +222,10 @@ RULES = {
 }
 MAY_HOLD_VALUE = {
     "en": re.compile(
-        r"(?i)\d|teen|ty\b|eleven|twelve|hundred|thousand|illion|past|(?:ten|five|quarter) to"
+        r"(?i)[\d¼-¾⅐-⅞]|teen|ty\b|eleven|twelve|hundred|thousand|illion"
+        r"|past|(?:ten|five|quarter) to"
     ),
-    "zh": re.compile(rf"\d|[十百千万亿]|{HAN_DIGIT}(?:[点月块米度折]|个半)|零点"),
+    "zh": re.compile(rf"[\d¼-¾⅐-⅞十百千万亿]|{HAN_DIGIT}(?:[点月块米度折]|个半)|零点"),
 }
 
 
