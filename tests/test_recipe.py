@@ -2,10 +2,13 @@
 
 import random
 
+import cn2an
 import pytest
 from conftest import shell, train
+from num2words import num2words
 from shipped import generated
 from shipped.pieces import build_pieces
+from shipped.spelling import fraction
 from train_pretrained import has_ended
 
 from enzh.checkpoint import Checkpoint
@@ -48,6 +51,24 @@ def test_both_sides_of_a_generated_pair_hold_the_same_values(seed):
                 word in pair.en.lower() for word in (" past ", " to ", "half", "quarter")
             )
             assert is_reworded or holds_value(pair.en, value.kind, value.output, "en"), pair
+
+
+def test_a_fraction_in_a_real_pair_becomes_the_same_new_one_on_both_sides():
+    rng = random.Random(0)
+    pairs = [
+        Pair("We ate two thirds of it.", "我们吃了三分之二。"),
+        Pair("A third man.", "第三人。"),
+    ]
+    made = list(generated.respelled(pairs, generated.FRACTION, lambda: fraction(rng), copies=200))
+    assert len(made) == 200 and len(set(made)) > 50
+    for english, chinese in made:
+        english, chinese = english[len("We ate ") : -len(" of it.")], chinese[len("我们吃了") : -1]
+        if "分之" in chinese:
+            parts, taken = map(cn2an.cn2an, chinese.split("分之"))
+            name = "quarter" if parts == 4 else num2words(parts, to="ordinal")
+            assert english.replace("-", " ").removesuffix("s") == f"{num2words(taken)} {name}"
+        else:
+            assert english == chinese
 
 
 def test_only_a_run_that_spent_its_own_budget_is_ready_to_ship(data):

@@ -70,6 +70,10 @@ DURATION = Pair(
     r"(?<= )(?:\d+|two|three|four|five|six|ten) (?:hours|months|years|days)\b(?! old)",
     r"(?<![\d十百第几])(?:\d\d?|[两三四五六十])(?:个?小时|个月|年|天)",
 )
+FRACTION = Pair(
+    r"(?i)\b(?:a|one|two|three|four)[ -](?:third|quarter|fourth|fifth|sixth|tenth)s?(?= of )",
+    r"(?<![一二三四五六七八九十])[三四五六十]分之[一二三四](?![十百千点])",
+)
 
 
 def tidy(pair: Pair) -> Pair:
@@ -135,11 +139,16 @@ def with_new_values(pairs: list[Pair], rng: random.Random) -> Iterator[Pair]:
                 yield new
 
 
-def with_half_durations(pairs: list[Pair], rng: random.Random) -> Iterator[Pair]:
+def respelled(
+    pairs: list[Pair], patterns: Pair, spell: Callable[[], Pair], copies: int = 1
+) -> Iterator[Pair]:
+    """Where each side has one match of its pattern, put a new value there."""
     for pair in pairs:
-        english = re.findall(DURATION.en, pair.en)
-        if len(english) == 1 and len(chinese := re.findall(DURATION.zh, pair.zh)) == 1:
-            yield replaced(pair, Pair(english[0], chinese[0]), spelling.duration(rng))
+        english = re.findall(patterns.en, pair.en)
+        if len(english) == 1 and len(chinese := re.findall(patterns.zh, pair.zh)) == 1:
+            old = Pair(english[0], chinese[0])
+            if holds_once(pair, old):
+                yield from (replaced(pair, old, spell()) for _ in range(copies))
 
 
 def slots(rng: random.Random) -> dict[str, Callable[[], Pair]]:
@@ -180,6 +189,15 @@ def slots(rng: random.Random) -> dict[str, Callable[[], Pair]]:
         "tens": lambda: word_or_digits(rng.randrange(10, 100, 10)),
         "discount": lambda: spelling.discount(rng),
         "percentage": lambda: spelling.percentage(rng),
+        "fraction": lambda: spelling.fraction(rng),
+        "mixed": lambda: spelling.mixed_number(rng),
+        "and_a_half": lambda: spelling.and_a_half(rng),
+        "height": lambda: spelling.height(rng),
+        "area": lambda: spelling.area(rng),
+        "ratio": lambda: spelling.ratio(":", rng),
+        "score": lambda: spelling.ratio("-", rng),
+        "age": lambda: spelling.decade_of_life(rng),
+        "generation": lambda: spelling.generation(rng),
         "time": lambda: spelling.time_of_day(rng),
         "duration": lambda: spelling.duration(rng),
         "temperature": lambda: spelling.temperature(rng),
@@ -319,7 +337,8 @@ def generate(pairs: list[Pair], evidence: Evidence, seed: int) -> dict[str, list
     labels = [label for label in labels if evidence.seen[label.en] > 150]
     kinds = {
         "values": with_new_values(pairs, rng),
-        "durations": with_half_durations(short, rng),
+        "durations": respelled(short, DURATION, lambda: spelling.duration(rng)),
+        "fractions": respelled(whole, FRACTION, lambda: spelling.fraction(rng), copies=8),
         "frames": dict.fromkeys(frames),
         "frames in context": joined(rng.sample(short, 12_000), rng.sample(frames, 12_000)),
         "people": with_new_names(pairs, COMMON_PEOPLE, people(45_000, rng), rng),

@@ -1,6 +1,7 @@
 """Random values, each spelled in English and in Chinese in one of the ways that people use."""
 
 import calendar
+import math
 import random
 import re
 from decimal import Decimal
@@ -15,6 +16,16 @@ from enzh.text.units import UNITS, Unit
 # Units and currencies that Chinese writes as English does. The network is to copy any such.
 FOREIGN_UNITS = "μm nm mcg μg kPa MPa psi dB Hz kHz MHz GHz mAh rpm ppm IU Mbps GB TB kJ mmHg dpi"
 FOREIGN_CURRENCIES = "NZ$ R$ MX$ Z$ J$ ZAR NOK SEK PLN AED MYR ₪ ₺ ₫ ₦"
+FRACTION_SIGNS = {"1/2": "½", "1/3": "⅓", "2/3": "⅔", "1/4": "¼", "3/4": "¾", "1/8": "⅛"}
+CONTAINERS = {"cups": "杯", "bowls": "碗", "bottles": "瓶", "spoonfuls": "勺", "buckets": "桶"}
+AREAS = [
+    Pair("square meters", "平方米"),
+    Pair("square meters", "平米"),
+    Pair("square meters", "平"),
+    Pair("sq m", "平方米"),
+    Pair("square feet", "平方英尺"),
+    Pair("sq ft", "平方英尺"),
+]
 
 
 def in_characters(number: Decimal | int, rng: random.Random) -> str:
@@ -74,6 +85,7 @@ def rough_number(size: Decimal, rng: random.Random) -> Pair:
                 Pair(f"{first} or {first + 1}", f"{start}{digit}{following}"),
                 Pair(f"{10 * low} or {10 * low + 10}", f"{digit}{following}十"),
                 Pair(f"more than {10 * tens}", start + rng.choice("几多")),
+                Pair(f"about {10 * tens}", f"{start}来"),
             ]
         )
     name, scale = rng.choice([("百", 100), ("千", 1000), ("万", 10**4), ("百万", 10**6)])
@@ -130,7 +142,77 @@ def percentage(rng: random.Random) -> Pair:
         return Pair(f"{value}{rng.choice(['%', ' percent'])}", f"百分之{an2cn(str(value))}")
     if chance < 0.36:
         return Pair(f"{rng.choice('--–−')}{value}%", f"-{value}%")
+    if chance < 0.38:
+        return Pair(f"0.{tenths}%", f"千分之{an2cn(tenths)}")
     return Pair(f"{value}{rng.choice(['%', '%', ' percent', ' per cent'])}", f"{value}%")
+
+
+def fraction(rng: random.Random) -> Pair:
+    parts = rng.choice([rng.randint(3, 10), rng.randint(3, 10), 12, 20])
+    taken = rng.choice([count for count in range(1, parts) if math.gcd(count, parts) == 1])
+    name = "quarter" if parts == 4 else num2words(parts, to="ordinal")
+    words = in_words(taken) + rng.choice(" -") + name + ("s" if taken > 1 else "")
+    digits, characters = f"{taken}/{parts}", f"{an2cn(parts)}分之{an2cn(taken)}"
+    return Pair(digits, digits) if rng.random() < 0.2 else Pair(words, characters)
+
+
+def mixed_number(rng: random.Random) -> Pair:
+    whole = rng.randint(1, 12)
+    part, sign = rng.choice(list(FRACTION_SIGNS.items()))
+    text = rng.choice([f"{whole} {part}", f"{whole} {part}", f"{whole}{sign}", sign])
+    return Pair(text, text)
+
+
+def and_a_half(rng: random.Random) -> Pair:
+    """Chinese puts the half after the measure word: 两杯半水."""
+    count = rng.randint(2, 9)
+    english, measure = rng.choice(list(CONTAINERS.items()))
+    chinese = f"{in_characters(count, rng)}{measure}半"
+    return Pair(f"{in_words(count)} and a half {english}", chinese)
+
+
+def height(rng: random.Random) -> Pair:
+    if rng.random() < 0.5:
+        centimeters = rng.choice([number for number in range(11, 99) if number % 10])
+        spelled = "一米" + "".join(an2cn(digit) for digit in str(centimeters))
+        return Pair(f"1.{centimeters} meters", rng.choice([spelled, f"1米{centimeters}"]))
+    feet, inches = rng.randint(4, 7), rng.randint(2, 11)
+    spellings = [
+        f"{feet}'{inches}\"",
+        f"{feet} feet {inches} inches",
+        f"{in_words(feet)} feet {in_words(inches)} inches",
+    ]
+    return Pair(rng.choice(spellings), f"{feet}英尺{inches}英寸")
+
+
+def area(rng: random.Random) -> Pair:
+    size = rng.choice([rng.randint(12, 200), rng.randrange(200, 3000, 50)])
+    english, chinese = rng.choice(AREAS)
+    return Pair(f"{size:,} {english}", f"{rng.choice([size, an2cn(size)])}{chinese}")
+
+
+def ratio(mark: str, rng: random.Random) -> Pair:
+    """Return two numbers with `mark` between them, or "to": a ratio has 3:1, and a score 3-1."""
+    first = rng.choice([rng.randint(2, 9), rng.randint(2, 25)])
+    second = rng.randint(1, first - 1)
+    if rng.random() < 0.4:
+        return Pair(f"{in_words(first)} to {in_words(second)}", f"{an2cn(first)}比{an2cn(second)}")
+    return Pair(f"{first}{mark}{second}", f"{first}比{second}")
+
+
+def decade_of_life(rng: random.Random) -> Pair:
+    tens = rng.randrange(20, 90, 10)
+    english = rng.choice([f"{tens}s", in_words(tens).removesuffix("y") + "ies"])
+    if rng.random() < 0.3:
+        return Pair(f"early {english}", f"{an2cn(tens)}岁出头")
+    return Pair(english, f"{an2cn(tens)}多岁")
+
+
+def generation(rng: random.Random) -> Pair:
+    start = rng.randrange(1950, 2010, 10)
+    digits = str(start)[2:]
+    characters = "".join(an2cn(digit) for digit in digits)
+    return Pair(f"born in the {start}s", rng.choice([digits, digits, characters]) + "后")
 
 
 def temperature(rng: random.Random) -> Pair:
