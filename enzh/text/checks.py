@@ -92,7 +92,7 @@ def holds_time(translation: str, time: str, language: str) -> bool:
 
 def holds_units(translation: str, value: str, language: str) -> bool:
     translation = TENTHS.sub("%", re.sub(r"([摄华]氏)(.{1,12}?)度", r"\2\1度", translation))
-    translation = re.sub(r"(\d)'(\d\d?)\"", r"\1 feet \2 inches", translation)
+    translation = re.sub(r"(\d)'(\d\d?)\"", r"\1 feet \2 inches", translation)  # 5'4"
     theirs = units_in(translation, language)
     if not theirs.isdisjoint(map(UNITS["en"].get, ["°c", "°f"])):  # these are degrees too
         theirs.add(UNITS["en"]["degree"])

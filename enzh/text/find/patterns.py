@@ -34,7 +34,9 @@ PHONE_NUMBER = (
 )
 VERSION_OR_DATE = rf"{START}\d{{1,9}}(?P<mark>[-/:.])\d{{1,9}}(?:(?P=mark)\d{{1,9}}){{1,11}}(?!\d)"
 LONG_RUN = rf"{START}(?:0\d+|\d{{7,}}(?<!000)|\d{{16,}})(?![.,]?\d|[月日点时])"
-MIXED_NUMBER = rf"{START}(?:\d\d? [1-7]/(?:[2348]|16){END}|(?:\d+|\d\d? )?[¼-¾⅐-⅞])"  # 1 1/2, 1½
+FRACTION_SIGNS = "¼-¾⅐-⅞"  # two ranges for a character class: ¼, ½, ⅔ and the like
+# 1 1/2, 1½ or ½. Before a space the whole part is short: "in 2019 3/4 of them" has none.
+MIXED_NUMBER = rf"{START}(?:\d\d? [1-7]/(?:[2348]|16){END}|(?:\d+|\d\d? )?[{FRACTION_SIGNS}])"
 CLOCK_TIME = rf"{START}(?:[01]?\d|2[0-4]):[0-5]\d{END}"
 UNKNOWN_UNIT = (
     rf"{START}{DIGITS} ?(?-i:[kMGTmµμnp]?(?:Hz|Pa|Wh|Ah|mol|Ω)|[kMG]bps|[kMGmµμ][WVAJ]|[KMGTPd]B"

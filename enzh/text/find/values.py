@@ -222,10 +222,12 @@ RULES = {
 }
 MAY_HOLD_VALUE = {
     "en": re.compile(
-        r"(?i)[\d¼-¾⅐-⅞]|teen|ty\b|eleven|twelve|hundred|thousand|illion"
+        rf"(?i)[\d{patterns.FRACTION_SIGNS}]|teen|ty\b|eleven|twelve|hundred|thousand|illion"
         r"|past|(?:ten|five|quarter) to"
     ),
-    "zh": re.compile(rf"[\d¼-¾⅐-⅞十百千万亿]|{HAN_DIGIT}(?:[点月块米度折]|个半)|零点"),
+    "zh": re.compile(
+        rf"[\d{patterns.FRACTION_SIGNS}十百千万亿]|{HAN_DIGIT}(?:[点月块米度折]|个半)|零点"
+    ),
 }
 
 
