@@ -93,6 +93,8 @@ def test_what_must_arrive_does(translator, text, pattern):
     ("text", "pattern"),
     [
         ("2024万圣节快乐！", r"2024(?!,?\d| million)"),
+        ("2025元旦快乐！", "New Year"),
+        ("这本书卖200克朗。", "200 (kron|crown)"),
         ("星期三十点开会。", "Wednesday"),
         ("Prof. Green teaches.", "教授"),
         ("我并非不喜欢他。", "not that|dislike|do like"),

@@ -57,12 +57,12 @@ liter(s), litre(s) | 升, 公升
 ml, milliliter(s), millilitre(s) | 毫升, ml
 gallon(s) | 加仑
 kW, kilowatt(s) | 千瓦
-kWh, kilowatt-hour(s), kilowatt hour(s) | 千瓦时
+kWh, kilowatt-hour(s), kilowatt hour(s) | 千瓦时, 度电
 kcal, kilocalorie(s) | 千卡, 大卡
 
 degree(s), ° | 度, °
-°C, ℃, degree(s) Celsius, degree(s) centigrade, Celsius | 摄氏度, °C, ℃
-°F, ℉, degree(s) Fahrenheit, Fahrenheit | 华氏度, °F, ℉
+°C, ℃, degree(s) Celsius, degree(s) centigrade, degree(s) C, Celsius | 摄氏度, °C, ℃
+°F, ℉, degree(s) Fahrenheit, degree(s) F, Fahrenheit | 华氏度, °F, ℉
 
 percent, %, per cent | %, ％, 百分之#
 percentage point(s) | 个百分点

@@ -43,6 +43,7 @@ def written(text, language):
         ("A quarter of a million, or half a billion dollars", ["25万", "5亿"]),
         ("Add 1 1/2 cups, 12 3/4 more, 2½ or ¾.", ["1 1/2", "12 3/4", "2½", "¾"]),
         ("In 2019 3/4 of them had 900 sq ft.", ["2019", "900平方英尺"]),
+        ("It is 68 degrees F, or 20 degrees C.", ["68华氏度", "20摄氏度"]),
         ("Card 1234567890123456789012, build 2.10.3", ["1234567890123456789012", "2.10.3"]),
     ],
 )
@@ -67,6 +68,8 @@ def test_english_values(text, expected):
         ("重十八点五公斤，长零点二五米，卖三点五万元。", ["18.5 kg", "0.25 meters", "35,000 yuan"]),
         ("加2 1/2杯水和½勺盐。", ["2 1/2", "½"]),
         ("他一米八，烧到39度5。", ["1.8 meters", "39.5 degrees"]),
+        ("用了300度电，花了人民币150元。", ["300 kWh", "150 yuan"]),
+        ("50万难民，20万年前，2018年底", ["500,000", "200,000", "2018"]),
     ],
 )
 def test_chinese_values(text, expected):
@@ -87,6 +90,7 @@ def test_chinese_values(text, expected):
         "十几万人来了。", "三成的人同意。", "一波三折。", "十一二月", "第二个半小时", "三个半决赛",
         "2024万圣节快乐，千万别去。", "这一点十分重要。", "90年代", "年薪$40，000",
         "新台币六十万元", "新台币一点八八元", "三点五", "他是80后。",
+        "新加坡币20元", "澳币五十元", "一百兆个细胞",
     ],
 )  # fmt: skip
 def test_what_has_two_readings_is_left_to_the_network(text):
@@ -120,6 +124,17 @@ def test_beside_a_misleading_neighbour_a_rule_is_right_or_silent(seed):
             assert all(numbers_in(x, "en") != {number * 10_000} for x in written(text, "zh")), text
         else:
             assert all(numbers_in(x, "en") == {number} for x in written(text, "zh")), text
+
+
+@pytest.mark.parametrize(
+    "word",
+    ["克拉", "克朗", "元旦", "元宵节", "元组", "元件", "升序", "吨位", "度假", "米兰", "万科",
+     "万豪", "百度", "千禧"],
+)  # fmt: skip
+def test_the_start_of_a_word_is_no_unit_or_scale(word):
+    rng = random.Random(word)
+    for frame in ["{}", "{}的消息。", "这是{}，对吗？"]:
+        assert written(frame.format(f"{rng.randint(1990, 2040)}{word}"), "zh") == []
 
 
 def test_a_month_is_not_taken_for_an_hour():

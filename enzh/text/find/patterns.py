@@ -108,8 +108,8 @@ SPOKEN_TIME = (
 
 # After a weekday's first characters no number starts: 星期三十点 has no thirty.
 HAN_START = rf"{START}(?<![{NUMERALS}点周])(?<!星期)(?<!礼拜)(?<!分之)"
-# After a number, these change its value: 十几, 四个半, 八折, 三成.
-HAN_END = rf"(?![{NUMERALS}\d点折成]|[.,:/]\d|[多余来][万亿]|个?半|分之)"
+# After a number, these change its value: 十几, 四个半, 八折, 三成, 一百兆.
+HAN_END = rf"(?![{NUMERALS}\d点折成兆]|[.,:/]\d|[多余来][万亿]|个?半|分之)"
 BELOW_10000 = (
     rf"(?={HAN_DIGIT}|十)(?:{HAN_DIGIT}千)?(?:零?{HAN_DIGIT}百)?"
     rf"(?:零?[一二三四五六七八九]?十)?(?:零?{HAN_DIGIT})?"
@@ -119,7 +119,8 @@ IN_CHARACTERS = (
     rf"(?:零?{BELOW_10000})?(?<=[{NUMERALS}])"
     rf"(?<!两)(?:(?<!一)|(?![{HAN}]))"  # a last 两 is a weight, and a last 一 may mean "each"
 )
-HAN_SCALE = "(?:万亿|[十百千]?[万亿]|千(?![米克瓦卡赫])|百(?!分))"
+# After four digits, which are a year, a lone 百 or 千 opens a word: 2021百度.
+HAN_SCALE = r"(?:万亿|[十百千]?[万亿]|(?<!\d{4})(?:千(?![米克瓦卡赫])|百(?!分)))"
 IN_MYRIADS = rf"\d{{1,4}}(?:亿\d{{1,4}}万|万\d{{3,4}}|万\d千)|{DIGITS}(?:[多余]?{HAN_SCALE})?"
 HAN_SIGN = rf"(?P<sign>{MINUS}|零下)?"
 HAN_UNIT = (  # 块 is money or a piece. A digit after a unit may be tenths, as in 一米八.
@@ -170,5 +171,5 @@ TWO_NEIGHBOURS = (
 AND_A_HALF = rf"{HAN_START}(?<!第)(?P<whole>\d\d?|{BELOW_10000})个半(?P<span>小时|钟头|月|星期)"
 WIDE_COMMA = r"[$￥¥€£]?\d{1,3}(?:，\d{3})+(?!\d)[.\d]*[万亿]?"  # one number, or a list
 NAMED_CURRENCY = (
-    rf"(?:[台港]币|[美日欧]元|美金){ANY_NUMBER}(?:点{ANY_NUMBER})?元"  # this 元 is no yuan
+    rf"(?:(?<!人民)币|[美日欧]元|美金){ANY_NUMBER}(?:点{ANY_NUMBER})?元"  # this 元 is no yuan
 )

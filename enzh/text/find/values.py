@@ -12,6 +12,7 @@ from decimal import Decimal
 from functools import cache
 from typing import NamedTuple
 
+from enzh.text.dictionary import chinese_words
 from enzh.text.find import patterns
 from enzh.text.languages import HAN
 from enzh.text.numbers import DIGITS, HAN_DIGIT, MONTHS, read_digits, read_number, write_number
@@ -238,13 +239,17 @@ def compiled(pattern: str) -> re.Pattern[str]:
 
 
 def cuts_a_word(text: str, place: int) -> bool:
-    """Whether one of jieba's words, other than a numeral, runs across this place: 2024万|圣节."""
+    """Whether a word, other than a numeral or a measure, runs across this place: 15克|拉."""
     if not re.fullmatch(f"[{HAN}]{{2}}", text[max(0, place - 1) : place + 1]):
         return False
-    return any(
-        entry.tag[0] not in "mqt" and (len(entry.word) > 2 or entry.frequency > 500)
-        for entry in words_across(text, place)
-    )
+    across = [entry for entry in words_across(text, place) if entry.tag[0] not in "mq"]
+    if any(len(entry.word) > 2 and entry.tag[0] != "t" for entry in across):  # t: 万年前
+        return True
+    if text[place - 1] in "年月日":  # a date keeps its value: 2018年|底
+        return False
+    # Two characters often meet by chance, as in 50万|难民, so the likeliest cut must join them.
+    likeliest = {text[start:end] for start, end in chinese_words(text) if start < place < end}
+    return any(entry.word in likeliest for entry in across)
 
 
 def is_trivial(match: re.Match[str]) -> bool:
