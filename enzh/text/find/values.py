@@ -242,10 +242,11 @@ def cuts_a_word(text: str, place: int) -> bool:
     """Whether a word, other than a numeral or a measure, runs across this place: 15克|拉."""
     if not re.fullmatch(f"[{HAN}]{{2}}", text[max(0, place - 1) : place + 1]):
         return False
+    # In jieba's tags m is a numeral, q a measure, and t a time, such as 万年前.
     across = [entry for entry in words_across(text, place) if entry.tag[0] not in "mq"]
-    if any(len(entry.word) > 2 and entry.tag[0] != "t" for entry in across):  # t: 万年前
+    if any(len(entry.word) > 2 and entry.tag[0] != "t" for entry in across):
         return True
-    if text[place - 1] in "年月日":  # a date keeps its value: 2018年|底
+    if not across or text[place - 1] in "年月日":  # a date keeps its value: 2018年|底
         return False
     # Two characters often meet by chance, as in 50万|难民, so the likeliest cut must join them.
     likeliest = {text[start:end] for start, end in chinese_words(text) if start < place < end}
