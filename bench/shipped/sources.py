@@ -22,12 +22,13 @@ class Source(NamedTuple):
     poorest: float = 0.0  # the share of its pairs to drop: the least close
 
 
-# Of a pair that several sources have, the first counts.
+# Of a pair that several sources have, the first counts. Everyday sentences are a tenth of the
+# words and TED talks a third: the model must keep up with earlier ones, which favoured those.
 SOURCES = {
-    "cmn": Source(4),
-    "extra/tatoeba": Source(4),
-    "iwslt14/train": Source(3, 0.04),
-    "extra/ted": Source(1, 0.1),
+    "cmn": Source(9),
+    "extra/tatoeba": Source(9),
+    "iwslt14/train": Source(6, 0.04),
+    "extra/ted": Source(2, 0.1),
     "general/wmt": Source(2.5),
     "general/newscomm": Source(2.5),
     "general/xdailydialog": Source(1.3),
