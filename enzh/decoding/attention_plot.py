@@ -116,7 +116,7 @@ def align(
     translator: Translator, text: str, direction: Direction, beam_size: int, view: View
 ) -> tuple[list[str], list[str], np.ndarray]:
     """Return the source's words, the best translation's, and weights for each segment."""
-    length_penalty, segment_tokens = translator.decodings[direction]
+    length_penalty, segment_tokens, _ = translator.decodings[direction]
     columns: list[str] = []
     rows: list[str] = []
     blocks = []

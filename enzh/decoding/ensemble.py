@@ -10,7 +10,8 @@ from torch.nn.utils.rnn import pad_sequence
 from enzh.checkpoint import WithoutRandomStart
 from enzh.data.batches import batches_by_length
 from enzh.decoding.constraints import ban, no_loops
-from enzh.decoding.search import Hypothesis, beam_search, mix
+from enzh.decoding.coverage import Coverage
+from enzh.decoding.search import Hypothesis, Stepper, beam_search, mix
 from enzh.decoding.shortlist import Narrowed, Shortlist
 from enzh.device import decoding_dtype
 from enzh.model import PAD, Network, copy_of
@@ -52,6 +53,7 @@ class Ensemble:
         shortlist: Shortlist,
         bans_loops: bool,
         settled: int = 1,
+        coverage_penalty: float = 0.0,
     ) -> list[list[Hypothesis]]:
         """Return each source's hypotheses, unranked."""
         found: list[list[Hypothesis]] = [[] for _ in sources]
@@ -59,10 +61,14 @@ class Ensemble:
         for rows in batches_by_length(lengths, self.batch_tokens // beam_size):
             batch = [sources[i] for i in rows]
             tokens, is_closed = shortlist.for_batch(batch)
-            networks = [Narrowed(network, tokens, is_closed) for network in self.networks]
+            first, *others = (Narrowed(network, tokens, is_closed) for network in self.networks)
+            networks: list[Stepper] = [first, *others]
             constraints = [ban(shortlist.banned)]
             if bans_loops:
                 constraints.append(no_loops(batch, self.device))
+            if coverage_penalty:  # like all of an ensemble's decoding, it is the first network's
+                networks[0] = coverage = Coverage(first, coverage_penalty)
+                constraints.append(coverage.charge)
             limits = [max_lengths[i] for i in rows]
             results = beam_search(
                 networks, self.pad(batch), limits, beam_size, constraints, settled

@@ -29,7 +29,7 @@ class Stepper(Protocol):
     def step(self, tokens: Tensor, state: Any) -> Tensor: ...
 
 
-# Sets to -inf the log probabilities (N, V) of what may not follow the tokens (N, length).
+# Lowers the log probabilities (N, V) of what should not follow the tokens (N, length).
 # Its last argument is each row's sentence, (N,).
 Constraint = Callable[[Tensor, Tensor, Tensor], None]
 

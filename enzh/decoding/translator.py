@@ -162,12 +162,12 @@ class Translator:
         texts = [text] if isinstance(text, str) else list(text)
         directions = [self.direction_of(each, direction) for each in texts]
         results: list[list[Translation]] = [[] for _ in texts]
-        for chosen, (length_penalty, segment_tokens) in self.decodings.items():
+        for chosen, decoding in self.decodings.items():
             indices = [i for i, each in enumerate(directions) if each == chosen]
             its_texts = [texts[i] for i in indices]
-            lines = self.candidates(its_texts, chosen, segment_tokens, max(beam_size, n))
+            lines = self.candidates(its_texts, chosen, decoding.segment_tokens, max(beam_size, n))
             for i, line in zip(indices, lines, strict=True):
-                results[i] = rank(line, length_penalty, n)
+                results[i] = rank(line, decoding.length_penalty, n)
                 is_searched = any(candidates[0].hypothesis.tokens for candidates in line)
                 if len(results[i]) < n and is_searched:  # some were alike, or lost a value
                     results[i] = self.filled_up(results[i], texts[i], chosen, n)
@@ -177,7 +177,7 @@ class Translator:
         self, best: list[Translation], text: str, direction: Direction, n: int
     ) -> list[Translation]:
         """Return `n` translations: these, and below their best some from a wider beam."""
-        length_penalty, segment_tokens = self.decodings[direction]
+        length_penalty, segment_tokens, _ = self.decodings[direction]
         [line] = self.candidates([text], direction, segment_tokens, min(4 * n, MAX_BEAM_SIZE))
         more = [each for each in rank(line, length_penalty, 4 * n) if each.score <= best[0].score]
         scores = dict(more) | dict(best)
@@ -248,7 +248,7 @@ class Translator:
         self.check_lengths(texts, direction)
         votes = Counter(self.direction_of(text, direction) for text in texts or [""])
         chosen = max(self.decodings, key=votes.__getitem__)
-        length_penalty, segment_tokens = self.decodings[chosen]
+        length_penalty, segment_tokens, _ = self.decodings[chosen]
 
         def translate_runs(runs: list[Run]) -> list[str]:
             translations: list[str] = []
@@ -342,7 +342,10 @@ class Translator:
             limits = [min(2 * len(source) + 8, longest) for source in sources]
         bans_loops = not (self.plain or self.is_foreign)
         shortlist = self.shortlist(direction.target)
-        results = self.ensemble.search(sources, limits, beam_size, shortlist, bans_loops, settled)
+        coverage_penalty = 0.0 if self.plain else self.decodings[direction].coverage_penalty
+        results = self.ensemble.search(
+            sources, limits, beam_size, shortlist, bans_loops, settled, coverage_penalty
+        )
 
         found = [(i, hypothesis) for i, each in enumerate(results) for hypothesis in each]
         needy = [n for n, (i, each) in enumerate(found) if speller.needs_alignment(shown[i], each)]

@@ -123,10 +123,11 @@ def new_job(
         network = type(parent.network)(replace(parent.network.config, dropout=config.dropout))
     else:
         network = build_network(config)
+    inherited = parent.decodings if parent else {}
     checkpoint = Checkpoint(
         network,
         vocabulary,
-        dict.fromkeys(directions_of(settings.direction), Decoding()),
+        {each: inherited.get(each, Decoding()) for each in directions_of(settings.direction)},
         taught.truecaser,
         taught.lessons,
         describe_run(settings, config, data, origin, device, dtype),

@@ -5,8 +5,10 @@ import pytest
 import torch
 from conftest import random_network
 
+from enzh.checkpoint import Decoding
 from enzh.decoding.candidates import Candidate, rank
 from enzh.decoding.constraints import NO_REPEAT, ban, no_loops
+from enzh.decoding.coverage import ENOUGH_ATTENTION
 from enzh.decoding.ensemble import Ensemble
 from enzh.decoding.search import Hypothesis, beam_search, top_k
 from enzh.decoding.shortlist import Shortlist
@@ -78,6 +80,21 @@ def test_a_sentence_may_copy_only_from_its_own_source(kind):
         assert [h.tokens for h in alone] == [h.tokens for h in found]
 
 
+def test_a_hypothesis_pays_for_the_attention_that_its_source_tokens_lack(kind):
+    ensemble = Ensemble([random_network(12, **kind)], torch.device("cpu"), torch.float32)
+    shortlist = Shortlist(list(range(12)), [PAD, BOS, UNK])
+    sources = [[9, 4, 7, 8, 8, 10, 6, 5, 11, 4], [11, 5], [4, 6, 9, 9, 7, 10, 5]]
+    found = ensemble.search(sources, [3, 6, 2], 4, shortlist, False, coverage_penalty=0.7)
+    paid = []
+    for source, hypotheses in zip(sources, found, strict=True):
+        for tokens, score in hypotheses:
+            [attention] = ensemble.align([source], [tokens], layers=slice(-1, None))
+            paid.append(0.7 * (1 - attention.sum(0) / ENOUGH_ATTENTION).clip(min=0).sum())
+            likelihood = forced(ensemble.networks[0], torch.tensor(source), tokens)
+            assert score == pytest.approx(likelihood - paid[-1], abs=1e-3)
+    assert max(paid) > 0.1
+
+
 def candidates(hypotheses):
     return [Candidate(text, each, Segment("a"), Segment("a")) for text, each in hypotheses.items()]
 
@@ -87,6 +104,7 @@ class Scripted:
 
     def __init__(self, hypotheses):
         self.hypotheses = hypotheses
+        self.decodings = {Direction.EN_ZH: Decoding()}
 
     def candidates(self, texts, direction, segment_tokens, beam_size, found):
         lines = [[text] if len(text) <= segment_tokens else text.split() for text in texts]
