@@ -27,7 +27,7 @@ from shipped.sources import (
 )
 
 import enzh
-from enzh.checkpoint import Checkpoint, Run
+from enzh.checkpoint import Checkpoint, Decoding, Run
 from enzh.data.dataset import Data, write_data
 from enzh.data.splits import weighted
 from enzh.runs import PRETRAINED
@@ -54,6 +54,7 @@ SETTINGS: dict[str, Any] = {
     "warmup_steps": 100,
     "rehearsal": 0.0,
 }
+COVERAGE_PENALTY = {Direction.EN_ZH: 0.3, Direction.ZH_EN: 0.0}  # the model card has the reasons
 # The sources that people test on. Fingerprints of all would take a quarter of the file.
 FINGERPRINTED = ["cmn", "extra/tatoeba", "iwslt14/train", "extra/ted", "general/wmt"]
 
@@ -115,6 +116,7 @@ class Recipe:
         model = replace(
             model,
             run=Run(model.run.settings, None, model.run.fingerprint, False),  # names no folder
+            decodings={d: Decoding(coverage_penalty=p) for d, p in COVERAGE_PENALTY.items()},
             training={},
             lessons=list(dict.fromkeys([*model.lessons, "values"])),
             truecaser=Truecaser.build(pair.en for pairs in sources.values() for pair in pairs),

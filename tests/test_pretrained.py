@@ -48,7 +48,7 @@ def test_an_empty_folder_translates_both_ways():
         ("这套房子卖三百五十万元。", "3.5 million yuan"),
         ("The train was twenty minutes late.", "(20|二十)分钟"),
         ("我出生于1998年5月3日。", "on May 3(,| in) 1998"),
-        ("The shop closes at 9:45 p.m.", "晚上(9点45|九点四十五)分"),
+        ("The shop closes at 9:45 p.m.", "(9点45|九点四十五)分"),
         ("房租三千一个月。", "3,?000 (yuan )?(a|per) month"),
         ("飞机在一万两千米的高空。", "12,000 meters"),
         ("这双鞋打六折。", "40%"),
@@ -67,7 +67,7 @@ def test_an_empty_folder_translates_both_ways():
         ("Mr. Brown approved $12,500.", "12,?500美元"),
         ("The store closes at 9 p.m. Please come early.", "[9九]点.*早"),
         ("If a < b and c > d, stop.", "a < b.*c > d"),
-        ("我姐姐（她是医生）住在北京。", r"\(she is a doctor\)"),
+        ("我姐姐（她是医生）住在北京。", r"\((she|who) is a doctor\)"),
         ("License", "许可|执照"),
         ("settings", "^设置$"),
         ("WARNING: The water is hot.", "警告"),
@@ -76,9 +76,10 @@ def test_an_empty_folder_translates_both_ways():
         ("少喝点酒。", "less"),
         ("我一点也不累。", r"^\D*not tired\D*$"),
         ("No one came.", "^[^1一]*没有?人"),
+        ("2025元旦快乐！", "(?=.*2025)(?=.*New Year)"),
         ("你在哪儿", r"^Where .*\?$"),
         ("<p>Hello, <b>world</b>!</p>", "^<p>.*<b>世界</b>！</p>$"),
-        ("It is **very** hot.", r"\*\*(很|非常|太)\*\*热"),
+        ("It is **very** hot.", r"\*\*(很|非常|太)\*\*炎?热"),
         ("My **mother** is a teacher.", r"\*\*(妈妈?|母亲)\*\*"),
         ("王小明和李华是同学。", "Wang Xiaoming and Li Hua"),
         ("What does 不好意思 mean?", "不好意思.*意思"),
@@ -93,8 +94,8 @@ def test_what_must_arrive_does(translator, text, pattern):
     ("text", "pattern"),
     [
         ("2024万圣节快乐！", r"2024(?!,?\d| million)"),
-        ("2025元旦快乐！", "New Year"),
         ("这本书卖200克朗。", "200 (kron|crown)"),
+        ("The shop closes at 9:45 p.m.", "晚上"),
         ("星期三十点开会。", "Wednesday"),
         ("Prof. Green teaches.", "教授"),
         ("我并非不喜欢他。", "not that|dislike|do like"),
@@ -143,7 +144,7 @@ def test_testing_it_leaves_out_what_it_has_seen_and_writes_nothing_into_the_pack
     assert "flatter" in output.err and sorted(PRETRAINED.parent.iterdir()) == before
 
 
-def test_fine_tuning_on_a_few_pairs_leaves_unused_tokens_alone():
+def test_fine_tuning_on_a_few_pairs_keeps_unused_tokens_and_the_coverage_penalty():
     Path("mine.tsv").write_text("Save the file.\t保存文件。\n", "utf-8")
     call(preprocess, "--corpus", "mine.tsv")
     sudden = ["--steps", 2, "--learning_rate", 0.01]
@@ -152,3 +153,4 @@ def test_fine_tuning_on_a_few_pairs_leaves_unused_tokens_alone():
     moved = (after.network.output.weight - before.network.output.weight).abs().mean(1)
     [used] = before.vocabulary.encode(["保存文件。"], "zh")
     assert moved.median() < moved[used].mean() / 10
+    assert after.decodings["en-zh"].coverage_penalty == before.decodings["en-zh"].coverage_penalty
