@@ -9,7 +9,12 @@ import numpy as np
 
 from enzh.decoding.alignment import CONTENT, by_character, place_styles
 from enzh.decoding.search import Hypothesis
-from enzh.text.faults import count_faults, missing_outputs
+from enzh.text.faults import (
+    count_lost_markers,
+    count_made_up_numbers,
+    halved_words,
+    missing_outputs,
+)
 from enzh.text.find import Finder
 from enzh.text.placeholders import show, with_placeholders
 from enzh.text.punctuation import convert_marks
@@ -33,7 +38,8 @@ class Candidate(NamedTuple):
     hypothesis: Hypothesis  # with the penalty for its faults
     source: Segment
     shown: Segment  # the source as the network read it
-    is_whole: bool = True  # whether it has every value and term that the network read
+    is_whole: bool = True  # whether it has every value and term, and no half of a word
+    halved: tuple[str, ...] = ()  # the source's words of which it has copied only a part
 
 
 @dataclass(frozen=True)
@@ -73,7 +79,9 @@ class Speller:
             )
 
         missing = missing_outputs(shown, text, into)
-        faults = len(missing) + count_faults(shown, text, language)
+        halved = tuple(halved_words(shown.text, text)) if into == "zh" else ()
+        faults = len(missing) + len(halved) + count_lost_markers(shown, text)
+        faults += count_made_up_numbers(shown, text, language)
         text = punctuate(shown, text, into, self.finder.truecaser)
         places = []
         if attention is not None:
@@ -81,7 +89,7 @@ class Speller:
             places = place_styles(shown.styles, shown.text, text, alignment)
         text = restore(shown, text, places, missing, self.traditional)
         penalised = Hypothesis(tokens, hypothesis.log_probability + FAULT * faults)
-        return Candidate(text, penalised, source, shown, is_whole=not missing)
+        return Candidate(text, penalised, source, shown, not (missing or halved), halved)
 
     def copy(self, segment: Segment) -> Candidate:
         """Return the segment with its outputs in place, for when the network has nothing to add."""

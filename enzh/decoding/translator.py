@@ -287,15 +287,15 @@ class Translator:
         found = {} if found is None else found
         lines = [self.prepare(text, direction, segment_tokens) for text in texts]
         new = [segment for segment in dict.fromkeys(chain(*lines)) if segment not in found]
-        lost = []
+        second_tries = {}
         for segment, candidates in zip(new, self.search(new, direction, beam_size), strict=True):
             whole = [each for each in candidates if each.is_whole]
             found[segment] = candidates if self.is_foreign else whole
-            if not found[segment]:
-                lost.append(segment)
-        # The second try: where every hypothesis lost a value or a term, the network sees none.
-        hidden = [with_placeholders(segment) for segment in lost]
-        found.update(zip(lost, self.search(hidden, direction, beam_size), strict=True))
+            if not found[segment]:  # what the network does not see, it cannot lose or halve
+                halved = {word for each in candidates for word in each.halved}
+                second_tries[segment] = with_placeholders(segment, halved)
+        again = self.search(list(second_tries.values()), direction, beam_size)
+        found.update(zip(second_tries, again, strict=True))
         return [[found[segment] for segment in line] for line in lines]
 
     def prepare(self, text: Run, direction: Direction, segment_tokens: int) -> list[Segment]:

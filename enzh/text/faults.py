@@ -7,7 +7,7 @@ from enzh.text.checks import holds_value, numbers_in
 from enzh.text.placeholders import VALUE_KINDS
 from enzh.text.segment import Mode, Replacement, Segment
 
-LATIN_WORD = re.compile("[a-z]{2,}")
+LATIN_WORD = re.compile("[A-Za-z]{2,}")
 
 
 def missing_outputs(segment: Segment, translation: str, into: str) -> list[Replacement]:
@@ -43,19 +43,14 @@ def count_made_up_numbers(segment: Segment, translation: str, language: str) -> 
     return len(written - read - numbers_in(segment.text, language))
 
 
-def count_scraps(source: str, chinese: str) -> int:
-    """Count the parts of English words that stand in Chinese, such as the end of 设置tings."""
-    written = set(LATIN_WORD.findall(chinese.lower()))
-    if not written:
-        return 0
-    words = set(LATIN_WORD.findall(source.lower()))
-    stems = {word.removesuffix("s") for word in words}  # Chinese has no plural
-    return sum(any(scrap in word for word in words) for scrap in written - words - stems)
-
-
-def count_faults(segment: Segment, translation: str, language: str) -> int:
-    faults = count_lost_markers(segment, translation)
-    faults += count_made_up_numbers(segment, translation, language)
-    if language == "en":
-        faults += count_scraps(segment.text, translation)
-    return faults
+def halved_words(source: str, chinese: str) -> list[str]:
+    """Return the English words of which only a start or an end stands in Chinese: 设置tings."""
+    words = LATIN_WORD.findall(source)
+    known = {word.lower() for word in words}
+    known |= {word.removesuffix("s") for word in known}  # Chinese has no plural
+    halved = []
+    for scrap in sorted(set(LATIN_WORD.findall(chinese.lower())) - known):
+        wholes = [w for w in words if w.lower().startswith(scrap) or w.lower().endswith(scrap)]
+        if wholes:  # of several, a name is the likeliest, and then a long word
+            halved.append(max(wholes, key=lambda word: (word.istitle(), len(word))))
+    return halved

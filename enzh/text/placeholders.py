@@ -9,7 +9,8 @@ import re
 from collections import Counter
 from collections.abc import Collection
 
-from enzh.text.segment import Edit, Mode, Replacement, Segment, edited
+from enzh.text.segment import Edit, Mode, Replacement, Segment, edited, without_overlaps
+from enzh.text.truecase import WORD
 
 # Several of each kind, so that a translation can change their order.
 MARKERS = {
@@ -53,13 +54,15 @@ def show(segment: Segment, language: str, lessons: Collection[str]) -> Segment:
     return edited(segment, edits)
 
 
-def with_placeholders(segment: Segment) -> Segment:
+def with_placeholders(segment: Segment, copied: Collection[str] = ()) -> Segment:
     """Return the segment for a second try, in which the network can lose nothing that it reads.
 
-    A dictionary's word is only a suggestion, and stays one.
+    The `copied` words are hidden too. A dictionary's word is only a suggestion, and stays one.
     """
-    replacements = tuple(
+    replacements = [
         each if each.kind == "word" else each._replace(mode=Mode.PLACEHOLDER)
         for each in segment.replacements
-    )
-    return segment._replace(replacements=replacements)
+    ]
+    words = (word for word in WORD.finditer(segment.text) if word[0] in copied)
+    replacements += [Replacement(*word.span(), "name", word[0]) for word in words]
+    return segment._replace(replacements=tuple(without_overlaps(replacements)))

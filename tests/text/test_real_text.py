@@ -12,7 +12,7 @@ from enzh import Translator, preprocess, translate
 from enzh.data.terms import read_glossary
 from enzh.decoding.ensemble import Ensemble
 from enzh.decoding.search import Hypothesis
-from enzh.text.faults import count_scraps
+from enzh.text.faults import halved_words
 from enzh.text.find import Finder
 from enzh.text.find.terms import Glossary
 from enzh.text.languages import Direction, Pair
@@ -178,10 +178,29 @@ def test_a_model_that_has_learned_values_sees_them_until_its_second_try():
 
 
 @pytest.mark.parametrize(
-    ("chinese", "scraps"), [("设置tings", 1), ("林ux的设置", 1), ("Linux的setting", 0), ("T恤", 0)]
+    ("chinese", "halved"),
+    [
+        ("设置tings", ["settings"]),
+        ("林ux的设置", ["Linux"]),
+        ("Li的设置", ["Linux"]),
+        ("Linux的setting", []),
+        ("T恤和AI", []),
+    ],
 )
-def test_a_part_of_a_word_is_a_fault(chinese, scraps):
-    assert count_scraps("Linux settings", chinese) == scraps
+def test_a_part_of_a_word_is_a_fault(chinese, halved):
+    assert halved_words("He said little of Linux settings", chinese) == halved
+
+
+def test_a_word_that_every_hypothesis_halves_is_copied_whole(data, monkeypatch):
+    translator = Translator.load(train(data, "run", "--steps", 1))
+
+    def search(self, sources, *_):
+        read = [translator.vocabulary.decode(source[:-1], "en") for source in sources]
+        texts = ["我们喝" + "".join(PLACEHOLDER.findall(text) or "ater") for text in read]
+        return [[Hypothesis(tokens, -1)] for tokens in translator.vocabulary.encode(texts, "zh")]
+
+    monkeypatch.setattr(Ensemble, "search", search)
+    assert translator.translate("We drink water.") == "我们喝water。"
 
 
 def test_training_sees_placeholders_only_where_both_sides_agree():
