@@ -21,8 +21,9 @@ def lost_keys(translation: str, keys: str) -> list[str]:
     def is_kept(form: str) -> bool:
         if form.startswith("!"):
             return not re.search(form[1:], translation.lower())
-        start = r"\b" * form.isascii()
-        return bool(re.search(NEGATION if form == "NOT" else start + form, translation.lower()))
+        pattern = NEGATION if form == "NOT" else r"\b" * form.isascii() + form
+        # Without re.ASCII no word would start after a Chinese character: 在Debian上.
+        return bool(re.search(pattern, translation.lower(), re.ASCII))
 
     return [
         key for key in keys.split(";") if not any(map(is_kept, re.split(r"\|(?![^(]*\))", key)))

@@ -6,6 +6,7 @@ import cn2an
 import pytest
 from conftest import shell, train
 from num2words import num2words
+from practical import lost_keys
 from shipped import generated
 from shipped.pieces import build_pieces
 from shipped.spelling import fraction
@@ -86,3 +87,11 @@ def test_several_processes_do_not_prepare_the_text_at_once():
     flags = ["corpora", "parent.pt", "--work", "work"]
     result = shell("bench/train_pretrained.py", *flags, env={"WORLD_SIZE": "2"})
     assert result.returncode == 1 and "begin in one process" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("translation", "lost"),
+    [("在Debian上运行", []), ("on Debian", []), ("Raspdebian", ["debian"]), ("在上面", ["debian"])],
+)
+def test_a_key_word_counts_where_a_word_starts_in_either_script(translation, lost):
+    assert lost_keys(translation, "debian") == lost
