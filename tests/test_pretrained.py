@@ -48,7 +48,7 @@ def test_an_empty_folder_translates_both_ways():
         ("这套房子卖三百五十万元。", "3.5 million yuan"),
         ("The train was twenty minutes late.", "(20|二十)分钟"),
         ("我出生于1998年5月3日。", "on May 3(,| in) 1998"),
-        ("The shop closes at 9:45 p.m.", "(9点45|九点四十五)分"),
+        ("The shop closes at 9:45 p.m.", "(下午|晚上)(9点45|九点四十五)分"),
         ("房租三千一个月。", "3,?000 (yuan )?(a|per) month"),
         ("飞机在一万两千米的高空。", "12,000 meters"),
         ("这双鞋打六折。", "40%"),
@@ -95,7 +95,7 @@ def test_what_must_arrive_does(translator, text, pattern):
     [
         ("2024万圣节快乐！", r"2024(?!,?\d| million)"),
         ("这本书卖200克朗。", "200 (kron|crown)"),
-        ("The shop closes at 9:45 p.m.", "晚上"),
+        ("The shop closes at 9:45 p.m.", "晚上(9点45|九点四十五)分"),
         ("星期三十点开会。", "Wednesday"),
         ("Prof. Green teaches.", "教授"),
         ("我并非不喜欢他。", "not that|dislike|do like"),
@@ -153,4 +153,5 @@ def test_fine_tuning_on_a_few_pairs_keeps_unused_tokens_and_the_coverage_penalty
     moved = (after.network.output.weight - before.network.output.weight).abs().mean(1)
     [used] = before.vocabulary.encode(["保存文件。"], "zh")
     assert moved.median() < moved[used].mean() / 10
-    assert after.decodings["en-zh"].coverage_penalty == before.decodings["en-zh"].coverage_penalty
+    penalty = before.decodings["en-zh"].coverage_penalty
+    assert penalty > 0 and after.decodings["en-zh"].coverage_penalty == penalty
