@@ -29,11 +29,11 @@ VOCABULARIES: dict[str, type[Vocabulary]] = {**TOKENIZERS, OpusPieces.kind: Opus
 
 
 class Decoding(NamedTuple):
-    """How a model translates best in one direction. Training fits the first two on valid pairs."""
+    """How a model translates best in one direction. Training fits it on the valid pairs."""
 
     length_penalty: float = 1.0
     segment_tokens: int = 25  # a longer sentence is translated clause by clause
-    coverage_penalty: float = 0.0  # see decoding/coverage.py
+    coverage_penalty: float = 0.0  # not fitted, but inherited; see decoding/coverage.py
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from enzh.text.find import Finder
 from enzh.text.placeholders import show, with_placeholders
 from enzh.text.punctuation import convert_marks
 from enzh.text.restore import punctuate, restore
-from enzh.text.segment import Segment
+from enzh.text.segment import Replacement, Segment
 from enzh.text.sentences import join
 from enzh.text.vocabulary import UNK, Vocabulary, join_words
 
@@ -38,8 +38,12 @@ class Candidate(NamedTuple):
     hypothesis: Hypothesis  # with the penalty for its faults
     source: Segment
     shown: Segment  # the source as the network read it
-    is_whole: bool = True  # whether it has every value and term, and no half of a word
-    halved: tuple[str, ...] = ()  # the source's words of which it has copied only a part
+    missing: Sequence[Replacement] = ()  # the values and terms that the network read, and lost
+    halved: Sequence[str] = ()  # the source's words of which it has copied only a part
+
+    @property
+    def is_whole(self) -> bool:
+        return not self.missing and not self.halved
 
 
 @dataclass(frozen=True)
@@ -79,7 +83,7 @@ class Speller:
             )
 
         missing = missing_outputs(shown, text, into)
-        halved = tuple(halved_words(shown.text, text)) if into == "zh" else ()
+        halved = halved_words(shown.text, text) if into == "zh" else []
         faults = len(missing) + len(halved) + count_lost_markers(shown, text)
         faults += count_made_up_numbers(shown, text, language)
         text = punctuate(shown, text, into, self.finder.truecaser)
@@ -89,7 +93,7 @@ class Speller:
             places = place_styles(shown.styles, shown.text, text, alignment)
         text = restore(shown, text, places, missing, self.traditional)
         penalised = Hypothesis(tokens, hypothesis.log_probability + FAULT * faults)
-        return Candidate(text, penalised, source, shown, not (missing or halved), halved)
+        return Candidate(text, penalised, source, shown, missing, halved)
 
     def copy(self, segment: Segment) -> Candidate:
         """Return the segment with its outputs in place, for when the network has nothing to add."""

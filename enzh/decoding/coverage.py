@@ -12,7 +12,10 @@ ENOUGH_ATTENTION = 0.4  # summed over all steps. Not 1: many English tokens have
 
 
 class Coverage:
-    """Follows one search: to it this is a network and its state, and `charge` is a constraint."""
+    """Wraps a network for one search, and keeps track of what each hypothesis has attended to.
+
+    It is its own state, so that `charge`, a constraint of that search, can see what is skipped.
+    """
 
     def __init__(self, network: Narrowed, penalty: float) -> None:
         self.network = network
@@ -24,7 +27,8 @@ class Coverage:
         return self
 
     def step(self, tokens: Tensor, _: Self) -> Tensor:
-        layers = self.state.inner.alignments = []
+        layers: list[Tensor] = []
+        self.state.inner.alignments = layers  # the decoder adds each layer's attention
         logits = self.network.step(tokens, self.state)
         attention = layers[-1].mean(1).view_as(self.skipped)  # (B, H, K, S) -> (N, S)
         self.skipped = (self.skipped - attention / ENOUGH_ATTENTION).clamp(min=0)
@@ -35,4 +39,5 @@ class Coverage:
         self.skipped = self.skipped[hypotheses]
 
     def charge(self, log_probs: Tensor, tokens: Tensor, sentences: Tensor) -> None:
+        """Make it dearer to end for a hypothesis that has skipped more."""
         log_probs[:, EOS] -= self.penalty * self.skipped.sum(1)

@@ -67,7 +67,8 @@ class Ensemble:
             if bans_loops:
                 constraints.append(no_loops(batch, self.device))
             if coverage_penalty:  # like all of an ensemble's decoding, it is the first network's
-                networks[0] = coverage = Coverage(first, coverage_penalty)
+                coverage = Coverage(first, coverage_penalty)
+                networks = [coverage, *others]
                 constraints.append(coverage.charge)
             limits = [max_lengths[i] for i in rows]
             results = beam_search(

@@ -287,11 +287,12 @@ class Translator:
         found = {} if found is None else found
         lines = [self.prepare(text, direction, segment_tokens) for text in texts]
         new = [segment for segment in dict.fromkeys(chain(*lines)) if segment not in found]
+        # Where no hypothesis is whole, a second try hides what the network could lose or halve.
         second_tries = {}
         for segment, candidates in zip(new, self.search(new, direction, beam_size), strict=True):
             whole = [each for each in candidates if each.is_whole]
             found[segment] = candidates if self.is_foreign else whole
-            if not found[segment]:  # what the network does not see, it cannot lose or halve
+            if not found[segment]:
                 halved = {word for each in candidates for word in each.halved}
                 second_tries[segment] = with_placeholders(segment, halved)
         again = self.search(list(second_tries.values()), direction, beam_size)

@@ -45,11 +45,14 @@ def count_made_up_numbers(segment: Segment, translation: str, language: str) -> 
 
 def halved_words(source: str, chinese: str) -> list[str]:
     """Return the English words of which only a start or an end stands in Chinese: 设置tings."""
+    written = set(LATIN_WORD.findall(chinese.lower()))
+    if not written:  # as for most hypotheses
+        return []
     words = LATIN_WORD.findall(source)
     known = {word.lower() for word in words}
     known |= {word.removesuffix("s") for word in known}  # Chinese has no plural
     halved = []
-    for scrap in sorted(set(LATIN_WORD.findall(chinese.lower())) - known):
+    for scrap in sorted(written - known):
         wholes = [w for w in words if w.lower().startswith(scrap) or w.lower().endswith(scrap)]
         if wholes:  # of several, a name is the likeliest, and then a long word
             halved.append(max(wholes, key=lambda word: (word.istitle(), len(word))))
