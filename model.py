@@ -19,6 +19,8 @@ from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
+from enzh.core import recurrence
+
 PAD = 0  # the token that fills up a batch
 MAX_POSITIONS = 2048
 POSITIONS = ("sinusoids", "distance")
@@ -225,6 +227,27 @@ ATTENTIONS = {
 }
 
 
+def run_encoder(
+    gru: nn.GRU, x: Tensor, padding: Tensor, lengths: Tensor | None
+) -> tuple[Tensor, Tensor]:
+    """Return the states (B, S, 2C) for x (B, S, C), and each layer's and direction's last."""
+    if recurrence.suits(gru, x):  # the same as below, in half the time
+        return recurrence.fast_gru(gru, x, padding=padding)
+    is_sorted = lengths is not None
+    if lengths is None:
+        lengths = (~padding).sum(1).cpu()  # packing takes its lengths on the CPU
+    # Packed, the backward GRU starts at each sentence's last word, not at its padding.
+    packed = pack_padded_sequence(x, lengths, batch_first=True, enforce_sorted=is_sorted)
+    packed, final = gru(packed)
+    states, _ = pad_packed_sequence(packed, batch_first=True, total_length=x.size(1))
+    return states, final
+
+
+def run_decoder(gru: nn.GRU, x: Tensor, start: Tensor) -> tuple[Tensor, Tensor]:
+    """Return the states (N, T, C) for x (N, T, C), and each layer's last."""
+    return recurrence.fast_gru(gru, x, start) if recurrence.suits(gru, x) else gru(x, start)
+
+
 class Seq2Seq(Network):
     family = "gru"
     unused_settings = (
@@ -247,14 +270,8 @@ class Seq2Seq(Network):
 
     def encode(self, source: Tensor, lengths: Tensor | None = None) -> State:
         padding = source == PAD
-        is_sorted = lengths is not None
-        if lengths is None:
-            lengths = (~padding).sum(1).cpu()  # packing takes its lengths on the CPU
         x = self.dropout(self.embed(self.source_embedding, source))  # (B, S, C)
-        # Packed, the backward GRU starts at each sentence's last word, not at its padding.
-        packed = pack_padded_sequence(x, lengths, batch_first=True, enforce_sorted=is_sorted)
-        packed, final = self.encoder(packed)  # final: (2 * layers, B, C)
-        states, _ = pad_packed_sequence(packed, batch_first=True, total_length=source.size(1))
+        states, final = run_encoder(self.encoder, x, padding, lengths)  # final: (2 * layers, B, C)
         rightward, leftward = states.chunk(2, dim=-1)
         memory = self.dropout(self.encoder_norm(rightward + leftward + x))  # (B, S, C)
         start = self.bridge(torch.cat([final[-2], final[-1]], dim=-1)).tanh()
@@ -269,7 +286,7 @@ class Seq2Seq(Network):
 
     def decode(self, target: Tensor, state: State) -> Tensor:
         x = self.dropout(self.embed(self.target_embedding, target))  # (N, T, C)
-        states, hidden = self.decoder(x, state.target[0].transpose(0, 1).contiguous())
+        states, hidden = run_decoder(self.decoder, x, state.target[0].transpose(0, 1).contiguous())
         state.target[0] = hidden.transpose(0, 1)
         weights = self.weigh_source(states, state)  # (B, K * T, S)
         if state.alignments is not None:
@@ -316,7 +333,8 @@ def as_mask(is_hidden: Tensor) -> Tensor:
 
 
 def attend(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None) -> Tensor:
-    if queries.is_cuda:  # the fused kernel; on a CPU plain products are faster
+    # The fused kernel. A CPU trains faster with plain products.
+    if queries.is_cuda or (queries.dtype == torch.float32 and not queries.requires_grad):
         mask = None if mask is None else mask.to(queries.dtype)
         with sdpa_kernel(ATTENTION_KERNELS):
             return F.scaled_dot_product_attention(queries, keys, values, mask)

@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import random
 import re
 import shutil
 import subprocess
@@ -17,6 +18,7 @@ import sacrebleu
 
 ROOT = Path(__file__).resolve().parent.parent
 ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+IN_TED = ("extra/ted.tsv.gz", "cmn/cmn-eng.zip")  # in corpus/, beside the splits
 Result = dict[str, Any]
 
 
@@ -64,8 +66,31 @@ class Bench:
             path.write_text(json.dumps(work()))
         return json.loads(path.read_text())
 
+    def folder(self, corpus: str) -> Path:
+        """Return where a corpus's three .tsv are. `ted` is merged from three others, once."""
+        if corpus != "ted":
+            return self.splits / corpus
+        folder, data, iwslt = self.work / "ted", self.work / "merged", self.splits / "iwslt14"
+        if not (folder / "train.tsv").exists():
+            corpora = [self.splits.parent / "corpus" / name for name in IN_TED]
+            held_out = ["--valid", iwslt / "valid.tsv", "--test", iwslt / "test.tsv"]
+            enzh(
+                "preprocess.py",
+                "--corpus",
+                *corpora,
+                iwslt / "train.tsv",
+                *held_out,
+                "--data",
+                data,
+            )
+            shutil.copytree(iwslt, folder, ignore=shutil.ignore_patterns("train.tsv"))
+            lines = (data / "train.txt").read_bytes().splitlines(keepends=True)
+            random.Random(0).shuffle(lines)  # a peer reads them in order
+            (folder / "train.tsv").write_bytes(b"".join(lines))
+        return folder
+
     def column(self, corpus: str, split: str, language: str) -> list[str]:
-        lines = (self.splits / corpus / f"{split}.tsv").read_text("utf-8").splitlines()
+        lines = (self.folder(corpus) / f"{split}.tsv").read_text("utf-8").splitlines()
         return [line.split("\t")[language == "zh"] for line in lines]
 
     def bleu(self, translations: list[str], corpus: str, split: str, language: str = "zh") -> float:
@@ -75,10 +100,21 @@ class Bench:
         return round(sacrebleu.corpus_bleu(translations, references, tokenize=tokenize).score, 1)
 
     def data(self, corpus: str) -> Path:
-        folder, splits = self.work / f"data-{corpus}", self.splits / corpus
+        folder, splits = self.work / f"data-{corpus}", self.folder(corpus)
         if not folder.exists():
             held_out = ["--valid", splits / "valid.tsv", "--test", splits / "test.tsv"]
             enzh("preprocess.py", "--corpus", splits / "train.tsv", *held_out, "--data", folder)
+            # A large corpus's tokens are kept. So no timed run makes them, as no peer's does.
+            enzh(
+                "translate.py",
+                "--do_train",
+                "--data",
+                folder,
+                "--run",
+                f"{folder}-first",
+                "--steps",
+                1,
+            )
         return folder
 
     def score(self, run: Path, corpus: str, split: str, flags: str) -> float:

@@ -66,6 +66,7 @@ class Setting(NamedTuple):
     deviation: float = 0  # of the first weights (in JoeyNMT, of the embeddings); 0 is Xavier's
     input_feeding: bool = True
     tied: bool = True  # the output layer to the embeddings
+    max_tokens: int = 256  # Eole leaves out longer pairs
 
     def __str__(self) -> str:
         return "-".join(map(str, [*self[:2], *self.layers, *self[3:]]))
@@ -121,8 +122,18 @@ def eole_network(setting: Setting) -> dict[str, Any]:
     }
 
 
+def write_short_pairs(folder: Path, paths: list[str], max_tokens: int) -> None:
+    """Eole's own filter refuses text that is in pieces already."""
+    sides = [(folder / f"train.{each}").read_bytes().splitlines(True) for each in ("en", "zh")]
+    pairs = zip(*sides, strict=True)
+    short = [pair for pair in pairs if all(len(line.split()) <= max_tokens for line in pair)]
+    for path, lines in zip(paths, zip(*short, strict=True), strict=True):
+        Path(path).write_bytes(b"".join(lines))
+
+
 def eole_config(folder: Path, model: Path, setting: Setting) -> dict[str, Any]:
-    corpus = {"path_src": str(folder / "train.en"), "path_tgt": str(folder / "train.zh")}
+    corpus = {"path_src": f"{model}.en", "path_tgt": f"{model}.zh"}
+    write_short_pairs(folder, list(corpus.values()), setting.max_tokens)
     sharing = {"share_embeddings": True, "share_decoder_embeddings": setting.tied}
     return {
         "seed": 1,
@@ -169,6 +180,7 @@ def translate_eole(model: Path, split: str, length_penalty: float) -> list[str]:
         "batch_type": "sents",
         "batch_size": 200,
         "max_length": 150,
+        "block_ngram_repeat": 3,  # as enzh forbids loops
     }
     path = model / "predict.yaml"
     path.write_text(json.dumps(config))

@@ -14,6 +14,7 @@ from enzh.model import PAD
 
 MAX_TOKENS = 256  # of one side of a training example
 MANY_EXAMPLES = 500_000
+SHORT = 32  # tokens of the longer side
 
 
 TextPair = tuple[str, str]  # English and Chinese
@@ -125,6 +126,10 @@ class Examples:
         widths = np.maximum(sources, targets)
         batches = [order[each] for each in batches_by_length(widths[order], tokens)]
         return [batches[i] for i in rng.permutation(len(batches))]
+
+    def is_long(self, examples: np.ndarray) -> bool:
+        sentences = np.concatenate([self.sources[examples], self.targets[examples]])
+        return bool(self.lengths[sentences].max() >= SHORT)
 
     def padded(self, sentences: np.ndarray, ends: np.ndarray | int) -> np.ndarray:
         """Return a row for each sentence: its tokens, then its end mark, then padding."""

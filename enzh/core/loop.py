@@ -76,7 +76,11 @@ class Trainer:
     def batches(self, epoch: int) -> list[np.ndarray]:
         """Deal out an epoch. It depends on the seed alone, so a resumed run goes on exactly."""
         seed = self.settings.seed, epoch
-        return self.examples.epoch(seed, self.settings.batch_tokens, self.settings.batch_sentences)
+        settings = self.settings
+        batches = self.examples.epoch(seed, settings.batch_tokens, settings.batch_sentences)
+        if epoch == 0 and settings.curriculum == "short_first":
+            batches.sort(key=self.examples.is_long)  # attention is learned sooner on short pairs
+        return batches
 
     def backward(self, batch: np.ndarray, step: int) -> Losses:
         """Take the gradient of the batch's losses for each token, and return those."""

@@ -38,7 +38,7 @@ Constraint = Callable[[Tensor, Tensor, Tensor], None]
 def mix(logits: list[Tensor]) -> Tensor:
     """Return an ensemble's log probabilities: the log of its networks' mean probability."""
     if len(logits) == 1:
-        return logits[0].log_softmax(-1)
+        return torch.log_softmax(logits[0], -1, out=logits[0])  # in place, since they are large
     return torch.stack(logits).log_softmax(-1).logsumexp(0) - math.log(len(logits))
 
 

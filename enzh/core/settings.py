@@ -7,6 +7,7 @@ from enzh.model import auto
 
 BUDGETS = ("minutes", "epochs", "steps")
 SCHEDULES = ("linear", "steady", "exponential")
+CURRICULA = ("none", "short_first")
 TOKENIZER_KINDS = ("subword", "word")
 
 
@@ -29,6 +30,7 @@ class Settings:
 
     batch_tokens: Annotated[int, "tokens of each side in a batch", 1, 10**6] = auto(1100)
     batch_sentences: Annotated[int, "if not 0, random batches of this many instead", 0, 10**5] = 0
+    curriculum: Annotated[str, "the order of the first epoch", CURRICULA] = auto("none")
     accumulate: Annotated[int, "take each batch in N parts, in less memory", 1, 1000] = 1
     optimizer: Annotated[str, "muon leaves embeddings to AdamW", ("muon", "adamw")] = "muon"
     learning_rate: Annotated[float, "AdamW's, at its peak", 0, 10] = auto(0.008)

@@ -135,3 +135,9 @@ def rank(line: Sequence[list[Candidate]], length_penalty: float, n: int = 1) -> 
                 break
         best = [Translation(text, score) for text, score in scores.items()]
     return best
+
+
+def filled_up(best: list[Translation], others: list[Translation], n: int) -> list[Translation]:
+    """Return `n` translations: these, and below their best some of the others."""
+    scores = dict(each for each in others if each.score <= best[0].score) | dict(best)
+    return [Translation(x, scores[x]) for x in sorted(scores, key=lambda x: -scores[x])[:n]]

@@ -17,7 +17,8 @@ from enzh.decoding.constraints import ban, no_loops
 from enzh.model import PAD, Network, copy_of
 from enzh.storage.checkpoint import WithoutRandomStart
 
-BATCH_TOKENS = {"cpu": 3000, "cuda": 12_000}  # source tokens times beam size
+BATCH_TOKENS = 15_000  # source tokens times beam size
+BATCH_LOGITS = {"cpu": 7 * 10**6, "cuda": 10**8}  # of one step; a CPU's should fit its cache
 FORCED_TOKENS = 2000  # in a batch whose logits are all held at once
 
 Tokens = list[int]
@@ -57,7 +58,6 @@ def ready_to_decode(network: Network, device: torch.device, dtype: torch.dtype) 
 class Ensemble:
     def __init__(self, networks: Sequence[Network], device: torch.device, dtype: torch.dtype):
         self.device = device
-        self.batch_tokens = BATCH_TOKENS[device.type]
         self.networks = [ready_to_decode(network, device, dtype) for network in networks]
 
     def pad(self, rows: Sequence[Tokens]) -> Tensor:
@@ -79,7 +79,9 @@ class Ensemble:
         found: list[list[Hypothesis]] = [[] for _ in sources]
         search = SEARCHES.get(self.networks[0].config.arch, beam_search)
         lengths = np.array([len(source) for source in sources])
-        for rows in batches_by_length(lengths, self.batch_tokens // beam_size):
+        most_rows = max(1, BATCH_LOGITS[self.device.type] // len(writable.tokens))
+        widths = np.maximum(lengths, BATCH_TOKENS // most_rows)
+        for rows in batches_by_length(widths, BATCH_TOKENS // beam_size):
             batch = [sources[i] for i in rows]
             constraints = [ban(writable.banned)]
             if bans_loops:
@@ -131,7 +133,7 @@ class Ensemble:
         """
         widths = np.array([len(a) + len(b) for a, b in zip(sources, targets, strict=True)])
         alignments = [np.zeros(0)] * len(sources)
-        for rows in batches_by_length(widths, self.batch_tokens):
+        for rows in batches_by_length(widths, FORCED_TOKENS):
             source = self.pad([sources[i] for i in rows])
             target = self.pad([[BOS, *targets[i]] for i in rows])
             each = [

@@ -13,7 +13,7 @@ from enzh import load_extra
 from enzh.core.tokens import BOS, TAGS, UNK
 from enzh.data.tables import read_glossary
 from enzh.decoding.attention import Attention, View, align
-from enzh.decoding.candidates import Candidate, Speller, Translation, distinct, rank
+from enzh.decoding.candidates import Candidate, Speller, Translation, distinct, filled_up, rank
 from enzh.decoding.ensemble import Ensemble, Writable
 from enzh.device import choose_device, choose_dtype
 from enzh.errors import UserError
@@ -178,22 +178,16 @@ class Translator:
             indices = [i for i, each in enumerate(directions) if each == chosen]
             its_texts = [texts[i] for i in indices]
             lines = self.candidates(its_texts, chosen, decoding.segment_tokens, max(beam_size, n))
+            lacking = []  # some of their hypotheses were alike, or lost a value
             for i, line in zip(indices, lines, strict=True):
                 results[i] = rank(line, decoding.length_penalty, n)
-                is_searched = any(candidates[0].hypothesis.tokens for candidates in line)
-                if len(results[i]) < n and is_searched:  # some were alike, or lost a value
-                    results[i] = self.filled_up(results[i], texts[i], chosen, n)
+                if len(results[i]) < n and any(each[0].hypothesis.tokens for each in line):
+                    lacking.append(i)
+            its_texts, wider = [texts[i] for i in lacking], min(4 * n, MAX_BEAM_SIZE)
+            lines = self.candidates(its_texts, chosen, decoding.segment_tokens, wider)
+            for i, line in zip(lacking, lines, strict=True):
+                results[i] = filled_up(results[i], rank(line, decoding.length_penalty, 4 * n), n)
         return results[0] if isinstance(text, str) else results
-
-    def filled_up(
-        self, best: list[Translation], text: str, direction: Direction, n: int
-    ) -> list[Translation]:
-        """Return `n` translations: these, and below their best some from a wider beam."""
-        length_penalty, segment_tokens, _ = self.decodings[direction]
-        [line] = self.candidates([text], direction, segment_tokens, min(4 * n, MAX_BEAM_SIZE))
-        more = [each for each in rank(line, length_penalty, 4 * n) if each.score <= best[0].score]
-        scores = dict(more) | dict(best)
-        return [Translation(x, scores[x]) for x in sorted(scores, key=lambda x: -scores[x])[:n]]
 
     @overload
     def score(  # type: ignore[overload-overlap]

@@ -17,6 +17,7 @@ from enzh.text.segment import Edit, Mode, Replacement, Segment, edited, without_
 from enzh.text.values import find_values
 
 MIN_EXAMPLES = 200  # with fewer, a kind is read as a number, of which there are more
+MAX_SEARCHED = 200  # English characters. A longer line is slow to search, and translated in parts.
 UNMARKED_SHARE = 16  # one pair in so many
 MAY_SHARE = re.compile("[0-9A-Za-z十百千万亿]|[一二两三四五六七八九].?[月点]")  # few pairs do
 FINAL_MARKS = ".?!。？！"
@@ -83,8 +84,8 @@ def add_placeholders(
 
     Only every other pair gets placeholders. The rest teach the names and numbers themselves.
     """
-    odd = (i for i in range(1, len(pairs), 2) if MAY_SHARE.search(pairs[i].zh))
-    shared = {i: hideable(pairs[i]) for i in odd}
+    odd = (i for i in range(1, len(pairs), 2) if len(pairs[i].en) <= MAX_SEARCHED)
+    shared = {i: hideable(pairs[i]) for i in odd if MAY_SHARE.search(pairs[i].zh)}
     counts = Counter(each.kind for partners in shared.values() for each in partners)
     kinds = known.placeholders | {kind for kind in MARKERS if counts[kind] >= MIN_EXAMPLES}
     unmarked = known.unmarked or len(pairs) // UNMARKED_SHARE >= MIN_EXAMPLES

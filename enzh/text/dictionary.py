@@ -82,20 +82,26 @@ def frequency(word: str) -> int:
 
 
 @cache
-def words_by_ending(initial: str) -> dict[str, list[str]]:
-    """Return, for each English word with this initial, the Chinese words whose sense it ends."""
-    text, index = whole_text(), defaultdict(list)
-    for ending in re.finditer(re.escape(initial) + LAST_WORD, text):
-        line = text[text.rfind("\n", 0, ending.start()) : ending.end()]
-        index[ending[0]].append(line.split(" ")[1])
-    return index
+def places_of_endings(initial: str) -> dict[str, list[int]]:
+    """Return, for each English word with this initial, where in the text it ends a sense."""
+    places = defaultdict(list)
+    for ending in re.finditer(re.escape(initial) + LAST_WORD, whole_text()):
+        places[ending[0]].append(ending.end())
+    return places
+
+
+def lines_that_end_in(ending: str) -> list[str]:
+    """Return the lines in which this word ends a sense, each up to that place."""
+    text, places = whole_text(), places_of_endings(ending[:1]).get(ending, [])
+    return [text[text.rfind("\n", 0, place) : place] for place in places]
 
 
 @cache
 def phrases_that_end_in(ending: str) -> dict[str, dict[str, float]]:
     """Return each such phrase with the Chinese words that mean it, and how likely each is."""
     found = defaultdict[str, dict[str, float]](dict)
-    for word in filter(HAN_RUN.fullmatch, words_by_ending(ending[:1]).get(ending, [])):
+    words = (line.split(" ", 2)[1] for line in lines_that_end_in(ending))
+    for word in filter(HAN_RUN.fullmatch, words):
         for place, gloss in enumerate(glosses(word), 1):
             # A common word is likelier, unless this is a minor sense or it is half a word.
             weight = min(frequency(word), 3000) ** 0.5 / place / len(glosses(word)) ** 0.5
@@ -126,11 +132,20 @@ def phrases_of(last_word: str) -> dict[str, list[str]]:
     return {start: [sense for sense, _ in each.most_common()] for start, each in weights.items()}
 
 
+@cache
+def text_before(last_word: str) -> str:
+    """Return the lines that hold every phrase which ends in a form of this word, unparsed."""
+    stems = {lemma for _, lemma in lemmas(last_word)}
+    return "".join(line for stem in stems for line in lines_that_end_in(stem))
+
+
 def senses(word: str, language: str) -> list[str]:
     """Return the translations of a word or a phrase, the likeliest first."""
     if language == "zh":
         return list(dict.fromkeys(gloss.removeprefix("to ") for gloss in glosses(word)))
     start = word.rfind(" ") + 1  # of the last word, which is the one that inflects
+    if start and f"{word.split()[0]} " not in text_before(word[start:]):  # which saves parsing
+        return []
     return phrases_of(word[start:]).get(word[:start], [])
 
 

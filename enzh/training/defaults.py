@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import torch
 
 from enzh.core.settings import Settings
+from enzh.device import choose_dtype
 from enzh.errors import UserError
 from enzh.model import NETWORKS, Config
 from enzh.training.settings import DEFAULTS, NETWORK_OPTIONS, OPTIONS, Flags, override
@@ -30,7 +31,8 @@ class Size(NamedTuple):
 
 SIZES = {  # for each family of networks, from this many tokens on
     "gru": {
-        0: Size(144, 1, 1, 768),
+        0: Size(112, 1, 1, 768),
+        6e5: Size(144, 1, 1, 768),
         SHORT_RUN_TOKENS: Size(192, 1, 1, 768),
         3e6: Size(256, 1, 1, 768),
         2e7: Size(384, 1, 1, 768),
@@ -69,6 +71,13 @@ def expected_speed(device: torch.device, dtype: torch.dtype) -> float:
     if device.type == "cuda":
         return 6e6
     return min(8, torch.get_num_threads()) * (3e5 if dtype == torch.bfloat16 else 2.2e5)
+
+
+def training_dtype(precision: str, device: torch.device, arch: str) -> torch.dtype:
+    """A CPU trains a recurrent network faster in float32, even if it has bf16."""
+    if precision == "auto" and device.type == "cpu" and NETWORKS[arch].family == "gru":
+        return torch.float32
+    return choose_dtype(precision, device)
 
 
 def batch_tokens(run_tokens: float) -> int:
@@ -128,6 +137,7 @@ def rule(flags: Flags, work: Workload) -> Flags:
     tokens = min(tokens_in_budget(flags, work), USEFUL_PASSES * work.epoch_tokens)
     passes = tokens / work.epoch_tokens
     chosen = network_rule(flags, tokens, passes) | learning_rate_rule(flags, work, tokens, passes)
+    chosen["curriculum"] = "none" if work.is_trained else "short_first"
     # These two save arithmetic, of which a GPU has plenty.
     chosen["muon_refresh"] = 10 if work.is_cpu else 1
     chosen["sampled_softmax"] = 512 if work.is_cpu else 0

@@ -10,6 +10,7 @@ from enzh.core.batches import Examples
 from enzh.core.settings import BUDGETS, Settings
 from enzh.data.dataset import Data
 from enzh.data.history import seen_by, validated_by
+from enzh.device import choose_dtype
 from enzh.errors import UserError
 from enzh.model import Network, build_network
 from enzh.storage.checkpoint import Checkpoint, Decoding
@@ -27,6 +28,7 @@ from enzh.training.defaults import (
     Workload,
     choose_settings,
     expected_speed,
+    training_dtype,
 )
 from enzh.training.distributed import world_size
 from enzh.training.examples import Augmentation, training_set
@@ -88,7 +90,7 @@ def vocabulary_for(data: Data, flags: Flags) -> Vocabulary:
 
 
 def new_run(
-    data: Data, flags: Flags, origin: Path | None, device: torch.device, dtype: torch.dtype
+    data: Data, flags: Flags, origin: Path | None, device: torch.device, precision: str
 ) -> Setup:
     """With an `origin`, the run starts from that model's vocabulary, shape and weights."""
     parent = load_model(origin) if origin else None
@@ -107,7 +109,7 @@ def new_run(
     made = training_set(data, vocabulary, Augmentation.of(DEFAULTS | flags), known)
 
     examples = made.examples
-    speed = expected_speed(device, dtype) * world_size()
+    speed = expected_speed(device, choose_dtype(precision, device)) * world_size()
     work = Workload(
         examples.count_tokens(),
         len(examples),
@@ -126,6 +128,7 @@ def new_run(
         network = type(parent.network)(replace(parent.network.config, dropout=config.dropout))
     else:
         network = build_network(config)
+    dtype = training_dtype(precision, device, config.arch)
     inherited = parent.decodings if parent else {}
     checkpoint = Checkpoint(
         network,

@@ -7,12 +7,13 @@ from typing import Any
 from enzh import load_extra
 from enzh.data.dataset import MANIFEST, Data
 from enzh.data.prepare import prepare
-from enzh.device import choose_device, choose_dtype
+from enzh.device import PRECISIONS, choose_device
 from enzh.errors import UserError, notify
 from enzh.options import check_choice
 from enzh.storage.checkpoint import Checkpoint
 from enzh.storage.models import find_model
 from enzh.storage.run_folder import RunFolder
+from enzh.training.defaults import training_dtype
 from enzh.training.distributed import broadcast, process_group, rank
 from enzh.training.initialize import new_run, resumed_run
 from enzh.training.provenance import resume_command
@@ -62,7 +63,7 @@ def train(
     elif "frozen_layers" in settings and not resume:
         raise UserError("--frozen_layers needs --encoder")
     where = choose_device(device)
-    dtype = choose_dtype(precision, where)
+    check_choice("precision", precision, ["auto", *PRECISIONS])
     flags = override(PRESETS[preset], settings) if preset else settings
     folder = RunFolder(Path(run) if run else None, resume)
     with process_group(where):
@@ -70,7 +71,7 @@ def train(
             setup = resumed_run(folder.path, Path(data) if data else None, flags)
         else:
             origin = find_model(init_from) if init_from else None
-            setup = new_run(open_data(data), flags, origin, where, dtype)
+            setup = new_run(open_data(data), flags, origin, where, precision)
         if export:
             exporting = load_extra("export")
             exporting.exportable(setup.checkpoint, Path(export))  # to fail now, not after training
@@ -82,6 +83,7 @@ def train(
                 f"The corpus has changed since {setup.data.folder} was made; "
                 "preprocess.py renews it."
             )
+        dtype = training_dtype(precision, where, network.config.arch)
         has_ended = Supervisor(setup, folder, where, dtype).train(started)
     if not has_ended and rank() == 0:
         command = resume_command(folder.path, setup.checkpoint.run.script, device, precision)

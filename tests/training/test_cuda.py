@@ -178,7 +178,7 @@ def test_a_run_moves_between_cuda_and_the_cpu(data, arch, dtype, monkeypatch, ca
     flags = ["--arch", arch, "--width", 64, "--dropout", 0, "--batch_tokens", 400]
     train(data, "run", *flags, "--steps", 2)
     with monkeypatch.context() as patch:
-        patch.setattr("enzh.training.train.choose_dtype", lambda *_: dtype)
+        patch.setattr("enzh.training.train.training_dtype", lambda *_: dtype)
         call(
             translate, "--do_train", "--resume", "--run", "run", "--steps", 300, "--device", "cuda"
         )
