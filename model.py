@@ -19,7 +19,7 @@ from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from enzh.core import recurrence
+from enzh import recurrence
 
 PAD = 0  # the token that fills up a batch
 MAX_POSITIONS = 2048

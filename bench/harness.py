@@ -48,6 +48,12 @@ def measure(script: str, *flags: object, stop_after: float = 3600, gigabytes: in
     return [round(seconds, 1), round(peak, 2), os.waitstatus_to_exitcode(status)]
 
 
+def bleu(translations: list[str], references: list[str], language: str) -> float:
+    """Every system is scored here, against the untouched references."""
+    tokenize = "zh" if language == "zh" else "13a"
+    return round(sacrebleu.corpus_bleu(translations, [references], tokenize=tokenize).score, 1)
+
+
 def print_table(header: list[str], rows: Iterable[Iterable[object]]) -> None:
     for row in [header, ["---"] * len(header), *rows]:
         print("|", " | ".join(map(str, row)), "|")
@@ -94,10 +100,7 @@ class Bench:
         return [line.split("\t")[language == "zh"] for line in lines]
 
     def bleu(self, translations: list[str], corpus: str, split: str, language: str = "zh") -> float:
-        """Every system is scored here, against the untouched references."""
-        references = [self.column(corpus, split, language)]
-        tokenize = "zh" if language == "zh" else "13a"
-        return round(sacrebleu.corpus_bleu(translations, references, tokenize=tokenize).score, 1)
+        return bleu(translations, self.column(corpus, split, language), language)
 
     def data(self, corpus: str) -> Path:
         folder, splits = self.work / f"data-{corpus}", self.folder(corpus)

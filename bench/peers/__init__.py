@@ -77,6 +77,11 @@ TUNED = {
     "eole": Setting("lstm", 160, rate=0.003, batch_tokens=500, deviation=0.1, input_feeding=False),
     "joey": Setting("gru", 128, rate=0.005, batch_tokens=500, deviation=0.1, input_feeding=False),
 }
+# Eole's, by the minutes. A longer run than the trials gets a larger network and longer pairs.
+ON_TED = {
+    1: TUNED["eole"]._replace(width=112, rate=0.006, dropout=0, max_tokens=32),
+    10: TUNED["eole"]._replace(width=144, rate=0.005, dropout=0, max_tokens=40),
+}
 
 
 def python_of(folder: Path, peer: str) -> Path:

@@ -17,9 +17,10 @@ from enzh.decoding.constraints import ban, no_loops
 from enzh.model import PAD, Network, copy_of
 from enzh.storage.checkpoint import WithoutRandomStart
 
-BATCH_TOKENS = 15_000  # source tokens times beam size
-BATCH_LOGITS = {"cpu": 7 * 10**6, "cuda": 10**8}  # of one step; a CPU's should fit its cache
-FORCED_TOKENS = 2000  # in a batch whose logits are all held at once
+# What a batch may hold. Smaller products are slow, and larger tensors need fresh memory each time.
+BATCH_TOKENS = 10_000  # source tokens times beam size
+BATCH_LOGITS = {"cpu": 7 * 10**6, "cuda": 5 * 10**7}
+ALIGNED_TOKENS = 3000
 
 Tokens = list[int]
 ALL = slice(None)
@@ -58,6 +59,7 @@ def ready_to_decode(network: Network, device: torch.device, dtype: torch.dtype) 
 class Ensemble:
     def __init__(self, networks: Sequence[Network], device: torch.device, dtype: torch.dtype):
         self.device = device
+        self.batch_logits = BATCH_LOGITS[device.type]
         self.networks = [ready_to_decode(network, device, dtype) for network in networks]
 
     def pad(self, rows: Sequence[Tokens]) -> Tensor:
@@ -79,8 +81,7 @@ class Ensemble:
         found: list[list[Hypothesis]] = [[] for _ in sources]
         search = SEARCHES.get(self.networks[0].config.arch, beam_search)
         lengths = np.array([len(source) for source in sources])
-        most_rows = max(1, BATCH_LOGITS[self.device.type] // len(writable.tokens))
-        widths = np.maximum(lengths, BATCH_TOKENS // most_rows)
+        widths = np.maximum(lengths, BATCH_TOKENS * len(writable.tokens) // self.batch_logits)
         for rows in batches_by_length(widths, BATCH_TOKENS // beam_size):
             batch = [sources[i] for i in rows]
             constraints = [ban(writable.banned)]
@@ -97,14 +98,17 @@ class Ensemble:
     def force(self, sources: list[Tokens], targets: list[Tokens]) -> list[float]:
         """Return each target's mean log probability for a token, <eos> included."""
         widths = np.array([max(len(a), len(b) + 1) for a, b in zip(sources, targets, strict=True)])
-        scores = np.zeros(len(sources))
-        for rows in batches_by_length(widths, FORCED_TOKENS):
+        scores, vocab_size = np.zeros(len(sources)), self.networks[0].config.vocab_size
+        for rows in batches_by_length(widths, self.batch_logits // vocab_size):
             source = self.pad([sources[i] for i in rows])
             target = self.pad([[BOS, *targets[i]] for i in rows])
             labels = self.pad([[*targets[i], EOS] for i in rows])  # (B, T)
-            log_probs = mix([network(source, target).float() for network in self.networks])
-            chosen = log_probs.gather(-1, labels[..., None])[..., 0].masked_fill(labels == PAD, 0)
-            scores[rows] = (chosen.sum(1) / (labels != PAD).sum(1)).tolist()
+            is_label = labels != PAD
+            positions = is_label.flatten().nonzero()[:, 0]
+            logits = [each(source, target, positions=positions).float() for each in self.networks]
+            chosen = torch.zeros(labels.shape, device=self.device)
+            chosen[is_label] = mix(logits).gather(1, labels[is_label][:, None])[:, 0]
+            scores[rows] = (chosen.sum(1) / is_label.sum(1)).tolist()
         return scores.tolist()
 
     def mean_loss(self, examples: Examples) -> float | None:
@@ -133,7 +137,7 @@ class Ensemble:
         """
         widths = np.array([len(a) + len(b) for a, b in zip(sources, targets, strict=True)])
         alignments = [np.zeros(0)] * len(sources)
-        for rows in batches_by_length(widths, FORCED_TOKENS):
+        for rows in batches_by_length(widths, ALIGNED_TOKENS):
             source = self.pad([sources[i] for i in rows])
             target = self.pad([[BOS, *targets[i]] for i in rows])
             each = [

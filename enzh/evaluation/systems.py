@@ -15,7 +15,7 @@ from enzh.evaluation.testset import MAX_LINE_CHARACTERS, Testset
 from enzh.storage.models import HUB_WEIGHTS, is_hub_name
 from enzh.text.languages import Direction, Pair, language_of
 
-CHUNK_SENTENCES = 100  # between two moves of the progress bar
+CHUNK_SENTENCES = 500  # between two moves of the progress bar; fewer would not fill the batches
 
 
 @dataclass

@@ -28,6 +28,7 @@ FORMAT = 1
 LIBRARIES = ["torch", "numpy", "sentencepiece", "jieba", "opencc", "sacrebleu"]
 MODEL_PY = Path(model.__file__).read_text("utf-8")  # now, since it may be edited during the run
 TRAINING_CODE = [path for x in ("core", "text", "training") for path in PACKAGE.glob(f"{x}/*.py")]
+TRAINING_CODE.append(PACKAGE / "recurrence.py")
 SOURCES = [MODEL_PY, *(path.read_text("utf-8") for path in sorted(TRAINING_CODE))]
 CODE = hashlib.sha256("".join(SOURCES).encode()).hexdigest()[:8]
 

@@ -19,7 +19,7 @@ from enzh.text.markup import Run, running_text
 from enzh.text.segment import Edit
 
 MAX_DOCUMENT_CHARACTERS = 5_000_000
-CHUNK_BLOCKS = 100  # between two moves of the progress bar
+CHUNK_BLOCKS = 300  # between two moves of the progress bar
 FORMATS: dict[str, Callable[[str], list[Block]]] = {
     ".txt": plain.read,
     ".md": markdown.read,
