@@ -140,13 +140,13 @@ ROWS = [
 
 
 def trained(bench: Bench, row: Row, arch: str, steps: int, seed: int) -> Run:
-    """Train, unless an earlier call has. The steps decide the width and the size of a batch."""
+    """Train, unless an earlier call has. The steps decide the size of a batch."""
     script, data = "translate.py", bench.data(row.corpus)
     if arch == row.example:
         script = f"examples/{arch}.py"
         runpy.run_path(str(ROOT / script))  # adds its network
     flags = f"--do_train --device cpu --precision fp32 --arch {arch} --seed {seed} {row.flags}"
-    arguments = [*flags.split(), "--data", str(data)]
+    arguments = [*flags.split(), "--width", "144", "--curriculum", "none", "--data", str(data)]
     folder = bench.work / "-".join([row.corpus, arch, row.flags.split()[-1], str(steps), str(seed)])
     if not (folder / "best.pt").exists():
         shutil.rmtree(folder, ignore_errors=True)

@@ -9,8 +9,8 @@ from conftest import ROOT, TINY, python
 
 # A module may import from its own layer and from those before it.
 LAYERS = [
-    "model", "core", "errors", "options", "device", "text", "storage", "data", "decoding",
-    "evaluation", "training", "cli", "extras",
+    "recurrence", "model", "core", "errors", "options", "device", "text", "storage", "data",
+    "decoding", "evaluation", "training", "cli", "extras",
 ]  # fmt: skip
 
 
@@ -29,8 +29,8 @@ def test_imports_run_one_way(layer):
     paths = [path for pattern in patterns for path in ROOT.glob(pattern)]
     imported = {name for path in paths for name in imported_layers(path)}
     assert paths and imported.isdisjoint(LAYERS[LAYERS.index(layer) + 1 :])
-    if layer in ("model", "core"):  # not even the package's own names
-        assert imported <= {"model", "core"}
+    if layer in ("recurrence", "model", "core"):  # not even the package's own names
+        assert imported <= {"recurrence", "model", "core"}
 
 
 def test_every_module_has_a_layer():

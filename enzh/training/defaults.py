@@ -137,7 +137,8 @@ def rule(flags: Flags, work: Workload) -> Flags:
     tokens = min(tokens_in_budget(flags, work), USEFUL_PASSES * work.epoch_tokens)
     passes = tokens / work.epoch_tokens
     chosen = network_rule(flags, tokens, passes) | learning_rate_rule(flags, work, tokens, passes)
-    chosen["curriculum"] = "none" if work.is_trained else "short_first"
+    if not (work.is_trained or flags.get("encoder")):  # those have learned where to look
+        chosen["curriculum"] = "short_first"
     # These two save arithmetic, of which a GPU has plenty.
     chosen["muon_refresh"] = 10 if work.is_cpu else 1
     chosen["sampled_softmax"] = 512 if work.is_cpu else 0

@@ -23,6 +23,7 @@ CLASSIC = {
     "schedule": "exponential",
     "label_smoothing": 0.0,
     "sampled_softmax": 0,
+    "curriculum": "none",
 }
 PRESETS: dict[str, dict[str, Any]] = {
     "classic-gru": {

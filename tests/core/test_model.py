@@ -60,8 +60,9 @@ def test_given_lengths_and_positions_only_save_work(kind):
     assert_close(picked, network(source, TARGET).flatten(0, 1)[positions], atol=1e-5, rtol=0)
 
 
-def test_attention_agrees_with_the_fused_kernel():
-    queries, keys, values = torch.randn(3, 2, 4, 5, 8)
+@pytest.mark.parametrize("is_training", [True, False])
+def test_attention_agrees_with_the_fused_kernel(is_training):
+    queries, keys, values = torch.randn(3, 2, 4, 5, 8, requires_grad=is_training)
     hidden = (SOURCE == PAD)[:, None, None]
     fused = F.scaled_dot_product_attention(queries, keys, values, ~hidden)
     assert_close(attend(queries, keys, values, as_mask(hidden)), fused)

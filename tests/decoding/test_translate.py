@@ -8,10 +8,12 @@ import pytest
 import sacrebleu
 import sentencepiece
 import torch
-from conftest import LEARN, ROOT, TINY, call, failure, shell, train
+from conftest import LEARN, ROOT, TINY, call, failure, random_network, shell, train
 
 from enzh import Translator, UserError, translate
+from enzh.core.search import beam_search
 from enzh.data.dataset import Data
+from enzh.decoding import ensemble
 from enzh.text.languages import Direction
 from enzh.text.segment import Segment
 
@@ -252,3 +254,37 @@ def test_a_users_own_model_py_is_not_shadowed_or_imported():
     subprocess.run(
         [sys.executable, "-c", code], env=os.environ | {"PYTHONPATH": str(ROOT)}, check=True
     )
+
+
+@pytest.fixture
+def searches(monkeypatch):
+    """The beam size and the shape of the source, of each batch that is searched."""
+    seen = []
+
+    def search(networks, source, shortlist, limits, beam_size, *others):
+        seen.append((beam_size, *source.shape))
+        return beam_search(networks, source, shortlist, limits, beam_size, *others)
+
+    monkeypatch.setattr(ensemble, "beam_search", search)
+    return seen
+
+
+def test_lines_that_lack_alternatives_get_one_wider_search_and_only_if_they_are_written(
+    bilingual, searches, monkeypatch
+):
+    monkeypatch.setattr("enzh.decoding.translator.distinct", lambda candidates: candidates[:1])
+    Path("lines.txt").write_text("I like tea.\nHe likes milk.\n")
+    call(translate, "--do_translate", "--model", bilingual, "--input", "lines.txt")
+    assert [search[:2] for search in searches] == [(5, 2)]
+    call(translate, "--do_translate", "--model", bilingual, "--input", "lines.txt", "--json")
+    assert [search[:2] for search in searches[1:]] == [(5, 2), (20, 2)]
+
+
+@pytest.mark.parametrize("length, most", [(2, 8), (50, 2)])
+def test_a_batch_is_bounded_in_its_logits_and_in_its_tokens(searches, monkeypatch, length, most):
+    monkeypatch.setattr(ensemble, "BATCH_TOKENS", 600)
+    monkeypatch.setitem(ensemble.BATCH_LOGITS, "cpu", 800)
+    networks = ensemble.Ensemble([random_network(20)], torch.device("cpu"), torch.float32)
+    writable = ensemble.Writable(list(range(20)), banned=[0])
+    assert all(networks.search([[7] * length] * 20, [3] * 20, 5, writable, bans_loops=False))
+    assert max(sentences for _, sentences, _ in searches) == most

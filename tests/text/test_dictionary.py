@@ -13,8 +13,9 @@ from enzh import Translator, UserError, preprocess, translate
 from enzh.core.batches import Examples
 from enzh.data.dataset import Data
 from enzh.storage.checkpoint import Checkpoint
+from enzh.text.augmentation import MAX_SEARCHED, add_placeholders
 from enzh.text.checks import missing_outputs
-from enzh.text.dictionary import chinese_words, senses
+from enzh.text.dictionary import chinese_words, entries, glosses, senses
 from enzh.text.finder import Finder
 from enzh.text.glossary import Glossary
 from enzh.text.languages import HAN_RUN, Direction, Pair
@@ -206,3 +207,18 @@ def test_each_source_has_its_weight():
     assert Counter(p.en[5] for p in Data.open(Path("data")).pairs("test"))["b"] == 50
     assert "no part of" in failure(preprocess, "--corpus", "a.tsv", "--weight", "b.tsv", 2)
     assert "between 0" in failure(preprocess, "--corpus", "a.tsv", "--weight", "a.tsv", "nan")
+
+
+def test_a_phrase_that_is_a_words_sense_finds_that_word():
+    words = random.Random(0).sample(list(filter(HAN_RUN.fullmatch, entries())), 300)
+    meant = [(gloss.removeprefix("to "), word) for word in words for gloss in glosses(word)]
+    phrases = [(phrase, word) for phrase, word in meant if " " in phrase and phrase.islower()]
+    assert len(phrases) > 100
+    assert [phrase for phrase, word in phrases if word not in senses(phrase, "en")] == []
+
+
+def test_a_long_pair_gets_no_placeholder():
+    short = Pair("It costs $350.", "它要350美元。")
+    long = Pair(short.en.ljust(MAX_SEARCHED + 1, "!"), short.zh)
+    changed, _ = add_placeholders([short, short, long, long], BOTH, TextProfile())
+    assert ["350" in pair.zh for pair in changed] == [True, False, True, True]

@@ -16,7 +16,8 @@ from conftest import LEARN, ROOT, SAMPLE, TINY, call, failure, random_network, t
 from torch.testing import assert_close
 
 from enzh import device, preprocess, translate
-from enzh.core.batches import Examples
+from enzh.core.batches import SHORT, Examples
+from enzh.core.loop import Trainer
 from enzh.core.loss import cross_entropy, plain_cross_entropy, sample_tokens
 from enzh.core.optimizer import (
     Muon,
@@ -35,6 +36,7 @@ from enzh.text.languages import Direction, Pair
 from enzh.text.profile import TextProfile
 from enzh.training import defaults
 from enzh.training import examples as tokenizing
+from enzh.training.settings import PRESETS
 from enzh.training.validation import Fit, valid_sample, validation_count
 
 
@@ -299,6 +301,44 @@ def test_defaults_grow_with_the_run_and_yield_to_flags():
     given = choose_settings({"minutes": 120, "arch": "gru", "dropout": 0.0}, 5_000_000, 9, 600_000)
     assert (given.arch, given.width, given.dropout) == ("gru", 384, 0)
     assert choose_settings({}, 5_000_000, 200_000, 600_000).minutes == 20
+
+
+def test_only_a_network_that_knows_nothing_starts_with_the_short_pairs():
+    def curriculum(flags, is_trained=False):
+        return choose_settings(flags, 5_000_000, 200_000, 600_000, is_trained).curriculum
+
+    assert curriculum({}) == "short_first"
+    assert curriculum({}, is_trained=True) == curriculum({"encoder": "name"}) == "none"
+    assert curriculum(PRESETS["classic-gru"]) == "none"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_curriculum_orders_the_first_epoch_alone_and_loses_no_pair(seed):
+    lengths = np.random.default_rng(seed).integers(1, 2 * SHORT, (2, 300))
+    examples = Examples(np.full(lengths.sum(), 7), lengths, ["en-zh"])
+
+    def epochs(curriculum):
+        settings = Settings(seed=seed, batch_tokens=200, curriculum=curriculum)
+        trainer = Trainer(random_network(), examples, settings, torch.float32)
+        return [[batch.tolist() for batch in trainer.batches(epoch)] for epoch in (0, 1)]
+
+    (first, second), (usual_first, usual_second) = epochs("short_first"), epochs("none")
+    short = [batch for batch in usual_first if lengths[:, batch].max() < SHORT]
+    assert 0 < len(short) < len(first)
+    assert first == short + [batch for batch in usual_first if batch not in short] != usual_first
+    assert second == usual_second
+
+
+@pytest.mark.parametrize(
+    "flags, precision",
+    [([], "fp32"), (["--precision", "bf16"], "bf16"), (["--arch", "transformer"], "bf16")],
+)
+def test_on_a_cpu_with_bf16_the_gru_still_trains_in_float32(data, monkeypatch, flags, precision):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": True})
+    monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: True)
+    run = train(data, "run", "--steps", 2, "--valid_steps", 9, *flags)
+    assert json.loads((run / "run.json").read_bytes())["precision"] == precision
+    assert ("in float32" in (run / "train.log").read_text("utf-8")) == (precision == "fp32")
 
 
 def test_a_slow_first_epoch_leaves_fewer_tokens_in_the_minutes():
