@@ -34,6 +34,11 @@ def enzh(script: str, *flags: object) -> str:
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, encoding="utf-8").stdout
 
 
+def timed(work: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
+    start = time.perf_counter()
+    return work(*arguments), time.perf_counter() - start
+
+
 def measure(script: str, *flags: object, stop_after: float = 3600, gigabytes: int = 0) -> list[Any]:
     """Return a script's seconds, peak resident gigabytes and exit code, under a cap if given."""
     cap = ["prlimit", f"--data={gigabytes * 10**9}"] if gigabytes else []

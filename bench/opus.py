@@ -11,9 +11,8 @@ from functools import partial
 from pathlib import Path
 
 import torch
-from harness import ROOT, Bench, parser, print_table
+from harness import ROOT, Bench, parser, print_table, timed
 from marian import random_model, trained_model
-from speed import timed
 from transformers import MarianMTModel, MarianTokenizer
 
 from enzh.storage.models import HUB_WEIGHTS

@@ -1,4 +1,4 @@
-"""What each aid to the Transformer's start is worth, beside the GRU (about 8 minutes)."""
+"""What each aid to the Transformer's start is worth (about 7 minutes)."""
 
 from harness import Bench, parser, print_table
 
@@ -9,7 +9,6 @@ AIDS = {
     "`--project_target`": "--project_target false",
 }
 ROWS = {
-    "the BiGRU": "",
     "the Transformer": TRANSFORMER,
     **{f"without {name}": f"{TRANSFORMER} {off}" for name, off in AIDS.items()},
     "without all three": f"{TRANSFORMER} {' '.join(AIDS.values())}",

@@ -81,7 +81,7 @@ def fast_gru(
     gru: nn.GRU, x: Tensor, start: Tensor | None = None, padding: Tensor | None = None
 ) -> tuple[Tensor, Tensor]:
     """Return `gru(x, start)` for x (B, T, C). Where `padding` (B, T) is true, the state stays."""
-    directions, dtype = 1 + gru.bidirectional, gru.weight_hh_l0.dtype
+    directions, dtype = 1 + gru.bidirectional, next(gru.parameters()).dtype
     if start is None:
         start = torch.zeros(gru.num_layers * directions, len(x), gru.hidden_size)
     if padding is None:
