@@ -231,7 +231,7 @@ def run_encoder(
     gru: nn.GRU, x: Tensor, padding: Tensor, lengths: Tensor | None
 ) -> tuple[Tensor, Tensor]:
     """Return the states (B, S, 2C) for x (B, S, C), and each layer's and direction's last."""
-    if recurrence.suits(gru, x):  # the same as below, in half the time
+    if recurrence.suits(gru, x):  # the same as below, but faster
         return recurrence.fast_gru(gru, x, padding=padding)
     is_sorted = lengths is not None
     if lengths is None:

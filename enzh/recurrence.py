@@ -1,4 +1,4 @@
-"""What nn.GRU computes, from its own parameters, in a form that a CPU trains twice as fast.
+"""What nn.GRU computes, from its own parameters, in a form that a CPU trains faster.
 
 On a CPU nn.GRU makes dozens of small calls for each position, which cost more than its arithmetic.
 Here both directions share each call, and all that need not wait for the last state is done at once.

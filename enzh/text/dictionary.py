@@ -144,7 +144,7 @@ def senses(word: str, language: str) -> list[str]:
     if language == "zh":
         return list(dict.fromkeys(gloss.removeprefix("to ") for gloss in glosses(word)))
     start = word.rfind(" ") + 1  # of the last word, which is the one that inflects
-    if start and f"{word.split()[0]} " not in text_before(word[start:]):  # which saves parsing
+    if start and word.split()[0] not in text_before(word[start:]):  # which saves parsing
         return []
     return phrases_of(word[start:]).get(word[:start], [])
 

@@ -213,7 +213,7 @@ def test_a_phrase_that_is_a_words_sense_finds_that_word():
     words = random.Random(0).sample(list(filter(HAN_RUN.fullmatch, entries())), 300)
     meant = [(gloss.removeprefix("to "), word) for word in words for gloss in glosses(word)]
     phrases = [(phrase, word) for phrase, word in meant if " " in phrase and phrase.islower()]
-    assert len(phrases) > 100
+    assert len(phrases) > 100 and senses("Yum Brands", "en")  # which is written "Yum! Brands"
     assert [phrase for phrase, word in phrases if word not in senses(phrase, "en")] == []
 
 
