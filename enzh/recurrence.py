@@ -44,7 +44,8 @@ class Recurrence(torch.autograd.Function):
     def backward(ctx: Any, d_states: Tensor) -> tuple[Tensor | None, ...]:
         r, z, reset, n, start, states, weight = ctx.saved_tensors
         before = torch.cat([start[:, None], states[:, :-1]], dim=1)
-        # How a state changes with each sum does not depend on later positions.
+        # d_x is the gradient of the loss by x. by_n, by_z and by_r are a state's derivatives by
+        # each gate's sum. They do not depend on later positions, so all are taken at once.
         by_n = (1 - z) * (1 - n * n)
         by_z = (before - n) * z * (1 - z)
         by_r = by_n * reset * (1 - r)
@@ -62,6 +63,7 @@ class Recurrence(torch.autograd.Function):
 
 
 def by_position(*tensors: Tensor) -> list[tuple[Tensor, ...]]:
+    """Return, for each position, its slice (D, B, ...) of each tensor (D, T, B, ...)."""
     return list(zip(*(each.unbind(1) for each in tensors), strict=True))
 
 

@@ -99,10 +99,9 @@ def answer(
 ) -> None:
     """Translate these lines, and write them in the form that the flags ask for."""
     n = flags.n_best or min(5, flags.beam_size)
-    beam_size = max(n, flags.beam_size)
     if flags.input and not flags.json:  # only the best is written
         n = 1
-    results = translator.n_best(lines, direction, n=n, beam_size=beam_size)
+    results = translator.n_best(lines, direction, n=n, beam_size=flags.beam_size)
     for line, translations in zip(lines, results, strict=True):
         if flags.json:
             print(

@@ -75,8 +75,8 @@ class Trainer:
 
     def batches(self, epoch: int) -> list[np.ndarray]:
         """Deal out an epoch. It depends on the seed alone, so a resumed run goes on exactly."""
-        seed = self.settings.seed, epoch
         settings = self.settings
+        seed = settings.seed, epoch
         batches = self.examples.epoch(seed, settings.batch_tokens, settings.batch_sentences)
         if epoch == 0 and settings.curriculum == "short_first":
             batches.sort(key=self.examples.is_long)  # attention is learned sooner on short pairs

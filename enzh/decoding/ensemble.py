@@ -81,6 +81,7 @@ class Ensemble:
         found: list[list[Hypothesis]] = [[] for _ in sources]
         search = SEARCHES.get(self.networks[0].config.arch, beam_search)
         lengths = np.array([len(source) for source in sources])
+        # A short source counts as longer, or a batch of them would have too many logits.
         widths = np.maximum(lengths, BATCH_TOKENS * len(writable.tokens) // self.batch_logits)
         for rows in batches_by_length(widths, BATCH_TOKENS // beam_size):
             batch = [sources[i] for i in rows]
@@ -103,12 +104,9 @@ class Ensemble:
             source = self.pad([sources[i] for i in rows])
             target = self.pad([[BOS, *targets[i]] for i in rows])
             labels = self.pad([[*targets[i], EOS] for i in rows])  # (B, T)
-            is_label = labels != PAD
-            positions = is_label.flatten().nonzero()[:, 0]
-            logits = [each(source, target, positions=positions).float() for each in self.networks]
-            chosen = torch.zeros(labels.shape, device=self.device)
-            chosen[is_label] = mix(logits).gather(1, labels[is_label][:, None])[:, 0]
-            scores[rows] = (chosen.sum(1) / is_label.sum(1)).tolist()
+            log_probs = mix([network(source, target).float() for network in self.networks])
+            chosen = log_probs.gather(-1, labels[..., None])[..., 0].masked_fill(labels == PAD, 0)
+            scores[rows] = (chosen.sum(1) / (labels != PAD).sum(1)).tolist()
         return scores.tolist()
 
     def mean_loss(self, examples: Examples) -> float | None:

@@ -181,7 +181,8 @@ class Translator:
             lacking = []  # some of their hypotheses were alike, or lost a value
             for i, line in zip(indices, lines, strict=True):
                 results[i] = rank(line, decoding.length_penalty, n)
-                if len(results[i]) < n and any(each[0].hypothesis.tokens for each in line):
+                is_searched = any(candidates[0].hypothesis.tokens for candidates in line)
+                if len(results[i]) < n and is_searched:
                     lacking.append(i)
             its_texts, wider = [texts[i] for i in lacking], min(4 * n, MAX_BEAM_SIZE)
             lines = self.candidates(its_texts, chosen, decoding.segment_tokens, wider)
