@@ -34,6 +34,12 @@ def enzh(script: str, *flags: object) -> str:
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, encoding="utf-8").stdout
 
 
+def prepare(corpora: list[Path], splits: Path, data: Path) -> None:
+    """Prepare these corpora, with the valid and test pairs of `splits`."""
+    held_out = ["--valid", splits / "valid.tsv", "--test", splits / "test.tsv"]
+    enzh("preprocess.py", "--corpus", *corpora, *held_out, "--data", data)
+
+
 def timed(work: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
     start = time.perf_counter()
     return work(*arguments), time.perf_counter() - start
@@ -84,16 +90,7 @@ class Bench:
         folder, data, iwslt = self.work / "ted", self.work / "merged", self.splits / "iwslt14"
         if not (folder / "train.tsv").exists():
             corpora = [self.splits.parent / "corpus" / name for name in IN_TED]
-            held_out = ["--valid", iwslt / "valid.tsv", "--test", iwslt / "test.tsv"]
-            enzh(
-                "preprocess.py",
-                "--corpus",
-                *corpora,
-                iwslt / "train.tsv",
-                *held_out,
-                "--data",
-                data,
-            )
+            prepare([*corpora, iwslt / "train.tsv"], iwslt, data)
             shutil.copytree(iwslt, folder, ignore=shutil.ignore_patterns("train.tsv"))
             lines = (data / "train.txt").read_bytes().splitlines(keepends=True)
             random.Random(0).shuffle(lines)  # a peer reads them in order
@@ -110,19 +107,10 @@ class Bench:
     def data(self, corpus: str) -> Path:
         folder, splits = self.work / f"data-{corpus}", self.folder(corpus)
         if not folder.exists():
-            held_out = ["--valid", splits / "valid.tsv", "--test", splits / "test.tsv"]
-            enzh("preprocess.py", "--corpus", splits / "train.tsv", *held_out, "--data", folder)
+            prepare([splits / "train.tsv"], splits, folder)
             # A large corpus's tokens are kept. So no timed run makes them, as no peer's does.
-            enzh(
-                "translate.py",
-                "--do_train",
-                "--data",
-                folder,
-                "--run",
-                f"{folder}-first",
-                "--steps",
-                1,
-            )
+            one_step = ["--run", f"{folder}-first", "--steps", 1]
+            enzh("translate.py", "--do_train", "--data", folder, *one_step)
         return folder
 
     def score(self, run: Path, corpus: str, split: str, flags: str) -> float:

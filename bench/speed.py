@@ -9,7 +9,7 @@ ROUNDS = 2
 JOBS = [("flores.tsv", "zh"), ("flores.tsv", "en"), ("tatoeba-test.tsv", "zh")]
 
 
-def race(bench: Bench, served: Path, pairs: list[list[str]], into: str) -> list[str]:
+def race(bench: Bench, served: Path, pairs: list[list[str]], into: str) -> list[object]:
     """Return each system's seconds, gigabytes and BLEU. They take turns, and the best counts."""
     english, chinese = map(list, zip(*pairs, strict=True))
     sources, references = (english, chinese) if into == "zh" else (chinese, english)
@@ -24,12 +24,15 @@ def race(bench: Bench, served: Path, pairs: list[list[str]], into: str) -> list[
     for output in [ours, theirs] * ROUNDS:
         output.unlink(missing_ok=True)
         script, *arguments = commands[output]
-        times[output].append(measure(str(script), *arguments))
-    return [
-        "{} s, {} GB".format(*min(times[output]))
-        + f", BLEU {bleu(output.read_text('utf-8').splitlines(), references, into)}"
-        for output in (ours, theirs)
-    ]
+        *cost, exit_code = measure(str(script), *arguments)
+        if exit_code:
+            raise SystemExit(f"{script} failed")
+        times[output].append(cost)
+    cells: list[object] = []
+    for output in (ours, theirs):
+        translations = output.read_text("utf-8").splitlines()
+        cells += [*min(times[output]), bleu(translations, references, into) if pairs[1:] else ""]
+    return cells
 
 
 if __name__ == "__main__":
@@ -44,4 +47,4 @@ if __name__ == "__main__":
     for name, into in JOBS:
         pairs = [line.split("\t") for line in (bench.splits / name).read_text("utf-8").splitlines()]
         rows.append([f"{name}, into {into}", *race(bench, served, pairs, into)])
-    print_table(["", "enzh", "CTranslate2, int8"], rows)
+    print_table(["", "enzh: seconds", "GB", "BLEU", "CTranslate2: seconds", "GB", "BLEU"], rows)
