@@ -347,6 +347,27 @@ def time_of_day(rng: random.Random) -> Pair:
     return Pair(f"{clock} {rng.choice(['p.m.', 'p.m.', 'pm', 'PM'])}", half + chinese)
 
 
+def range_of_hours(rng: random.Random) -> Pair:
+    spell = rng.choice([str, lambda number: in_characters(number, rng)])
+    am, pm = rng.choice([("a.m.", "p.m."), ("am", "pm"), ("AM", "PM")])
+
+    def time(hour: int) -> Pair:
+        is_half_past = rng.random() < 0.25
+        english = f"{hour % 12}{':30' * is_half_past} {am if hour < 12 else pm}"
+        half = rng.choice(["上午", "早上"]) if hour < 12 else "下午" if hour < 18 else "晚上"
+        return Pair(english, f"{half}{spell(hour % 12)}点{'半' * is_half_past}")
+
+    start, end = map(time, sorted(rng.sample([*range(6, 12), *range(13, 24)], 2)))
+    return Pair(f"{start.en} to {end.en}", start.zh + rng.choice("到至") + end.zh)
+
+
+def range_of_days(rng: random.Random) -> Pair:
+    month, (first, last) = rng.randint(1, 12), sorted(rng.sample(range(1, 29), 2))
+    name, day = calendar.month_name[month], rng.choice("日号")
+    english = rng.choice([f"{name} {first} to {last}", f"{first} to {last} {name}"])
+    return Pair(english, f"{month}月{first}{day}{rng.choice('到至')}{last}{day}")
+
+
 def duration(rng: random.Random) -> Pair:
     count = rng.choice([rng.randint(2, 9), rng.randint(2, 23)])
     units = {"hours": "个半小时", "months": "个半月", "years": "年半", "days": "天半"}
