@@ -1,4 +1,4 @@
-"""The text rules, judged by a corpus's references, and the share of numbers that arrive."""
+"""The text rules, judged by a corpus's references."""
 
 import argparse
 import random
@@ -12,7 +12,6 @@ from harness import ROOT, print_table
 
 sys.path.insert(0, str(ROOT))
 
-from enzh import Translator
 from enzh.text.checks import holds_value, numbers_in
 from enzh.text.copies import formulas
 from enzh.text.languages import Direction, Pair
@@ -21,9 +20,6 @@ from enzh.text.values import matches_by_rule
 from recipe.sources import SOURCES, pairs_in, source_file
 
 SHOWN_MISSES = 40  # of each rule
-# Not enzh's reader, so that a number which that skips is counted too.
-WRITTEN_NUMBER = re.compile(r"(\d+(?:,\d{3})*(?:\.\d+)?) ?[多余]?([百千]?万|亿|[mb]illion)?")
-SCALES = {"": 1, "万": 1e4, "百万": 1e6, "千万": 1e7, "亿": 1e8, "million": 1e6, "billion": 1e9}
 FINAL_MARK = {"zh": re.compile("[。！？!?]+"), "en": re.compile(r"[.!?]+[\"')]*(?: |$)")}
 
 Verdicts = dict[tuple[str, str], dict[str, list[str]]]  # by language and rule, then by verdict
@@ -68,25 +64,6 @@ def judge(pairs: list[Pair]) -> Verdicts:
     return verdicts
 
 
-def written_numbers(text: str) -> set[float]:
-    return {
-        round(float(digits.replace(",", "")) * SCALES[scale], 6)
-        for digits, scale in WRITTEN_NUMBER.findall(text)
-    }
-
-
-def share_that_arrives(pairs: list[Pair], direction: Direction, translator: Translator) -> str:
-    """Of the numbers that the references write in digits."""
-    chosen = [pair for pair in pairs if written_numbers(pair.side(direction.target))]
-    translations = translator.translate([pair.side(direction.source) for pair in chosen], direction)
-    arrived = []
-    for pair, translation in zip(chosen, translations, strict=True):
-        ours = set(map(float, numbers_in(translation, direction.target)))
-        ours |= written_numbers(translation)
-        arrived += [number in ours for number in written_numbers(pair.side(direction.target))]
-    return f"{sum(arrived) / len(arrived):.1%} of {len(arrived)}"
-
-
 def main() -> None:
     flags = argparse.ArgumentParser(description=__doc__)
     flags.add_argument("corpora", type=Path, metavar="CORPORA", help="holds corpus/ and bench/")
@@ -107,13 +84,6 @@ def main() -> None:
     print_table(["from", "rule", "matches", *kinds], rows)
     if given.misses:
         given.misses.write_text("\n".join(samples), "utf-8")
-
-    rows = []
-    pairs = pairs_in(*sorted((given.corpora / "bench").glob("*/valid.tsv")))
-    for name, plain in {"as it is": False, "`--plain`": True}.items():
-        translator = Translator.load("pretrained", plain=plain)
-        rows.append([name, *(share_that_arrives(pairs, each, translator) for each in Direction)])
-    print_table(["numbers that arrive", *Direction], rows)
 
 
 if __name__ == "__main__":
