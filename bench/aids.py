@@ -66,9 +66,6 @@ def outputs(model: str, pairs: list[Pair], direction: Direction) -> dict[str, Ou
     with patch("enzh.decoding.translator.with_placeholders", lambda segment, _: segment):
         found["the second try"] = output_of(Translator.load(model, precision="fp32"))
     found["the dictionary"] = output_of(Translator.load(model, precision="fp32", dictionary=False))
-    translator = Translator.load(model, precision="fp32")
-    translator.decodings[direction] = translator.decodings[direction]._replace(coverage_penalty=0)
-    found["the coverage penalty"] = output_of(translator)
     found["all (`--plain`)"] = output_of(Translator.load(model, precision="fp32", plain=True))
     return found
 

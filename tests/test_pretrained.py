@@ -89,7 +89,7 @@ def test_testing_it_leaves_out_what_it_has_seen_and_writes_nothing_into_the_pack
     assert sorted(PRETRAINED.parent.iterdir()) == before
 
 
-def test_fine_tuning_on_a_few_pairs_keeps_unused_tokens_and_the_coverage_penalty():
+def test_fine_tuning_on_a_few_pairs_keeps_unused_tokens():
     Path("mine.tsv").write_text("Save the file.\t保存文件。\n", "utf-8")
     call(preprocess, "--corpus", "mine.tsv")
     sudden = ["--steps", 2, "--learning_rate", 0.01]
@@ -98,5 +98,3 @@ def test_fine_tuning_on_a_few_pairs_keeps_unused_tokens_and_the_coverage_penalty
     moved = (after.network.output.weight - before.network.output.weight).abs().mean(1)
     [used] = before.vocabulary.encode(["保存文件。"], "zh")
     assert moved.median() < moved[used].mean() / 10
-    penalty = before.decodings["en-zh"].coverage_penalty
-    assert penalty > 0 and after.decodings["en-zh"].coverage_penalty == penalty

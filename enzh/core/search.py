@@ -8,10 +8,9 @@ import torch
 from torch import Tensor
 
 from enzh.core.tokens import BOS, EOS
-from enzh.model import PAD, Network, State
+from enzh.model import Network, State
 
 BLOCK = 64  # tokens
-ENOUGH_ATTENTION = 0.4  # summed over all steps. Not 1: many English tokens have no Chinese one.
 
 
 class Hypothesis(NamedTuple):
@@ -86,17 +85,14 @@ def beam_search(
     beam_size: int,
     constraints: Sequence[Constraint] = (),
     settled: int = 1,
-    coverage_penalty: float = 0.0,
 ) -> list[list[Hypothesis]]:
     """Return each sentence's finished hypotheses, unranked.
 
     A sentence leaves the batch once `beam_size` have finished, and `settled` of them are likelier
-    per token than any that is still open. As a hypothesis ends, it pays `coverage_penalty` for each
-    source token that the first network has not attended to.
+    per token than any that is still open.
     """
     device = source.device
     states = [encode(network, source, shortlist) for network in networks]
-    skipped = (source != PAD).float()  # (N, S): falls from 1 to 0 with attention
     finished: list[list[Hypothesis]] = [[] for _ in source]
     sentences = torch.arange(len(source), device=device)  # the B still in the batch
     limits = torch.tensor(max_lengths, device=device)[:, None]
@@ -109,13 +105,8 @@ def beam_search(
         return length <= max_lengths[sentence] and not is_done
 
     for length in range(1, max(max_lengths) + 2):
-        states[0].alignments = [] if coverage_penalty else None
         steps = zip(networks, states, strict=True)
         log_probs = mix([step(*each, tokens[:, -1], shortlist) for each in steps])  # (N, V)
-        if layers := states[0].alignments:
-            attention = layers[-1].mean(1).view_as(skipped)  # (B, H, K, S) -> (N, S)
-            skipped = (skipped - attention / ENOUGH_ATTENTION).clamp(min=0)
-            log_probs[:, EOS] -= coverage_penalty * skipped.sum(1)
         width = totals.size(1)  # hypotheses of each sentence
         active = sentences.tolist()
         for constrain in constraints:
@@ -150,7 +141,7 @@ def beam_search(
         parents = parents.flatten()
         for state in states:
             state.reorder(parents, kept)
-        tokens, skipped = torch.cat([tokens[parents], words.view(-1, 1)], dim=1), skipped[parents]
+        tokens = torch.cat([tokens[parents], words.view(-1, 1)], dim=1)
     return finished
 
 

@@ -115,7 +115,7 @@ def align(
     translator: "Translator", text: str, direction: Direction, beam_size: int, view: View
 ) -> Attention:
     """The text's segments lie along the diagonal."""
-    length_penalty, segment_tokens, _ = translator.decodings[direction]
+    length_penalty, segment_tokens = translator.decodings[direction]
     columns: list[str] = []
     rows: list[str] = []
     blocks = []

@@ -75,7 +75,6 @@ class Ensemble:
         writable: Writable,
         bans_loops: bool,
         settled: int = 1,
-        coverage_penalty: float = 0.0,
     ) -> list[list[Hypothesis]]:
         """Return each source's hypotheses, unranked."""
         found: list[list[Hypothesis]] = [[] for _ in sources]
@@ -90,7 +89,7 @@ class Ensemble:
                 constraints.append(no_loops(batch, self.device))
             inputs = self.networks, self.pad(batch), writable.shortlist(batch, self.device)
             limits = [max_lengths[i] for i in rows]
-            results = search(*inputs, limits, beam_size, constraints, settled, coverage_penalty)
+            results = search(*inputs, limits, beam_size, constraints, settled)
             for i, hypotheses in zip(rows, results, strict=True):
                 found[i] = hypotheses
         return found

@@ -344,12 +344,7 @@ class Translator:
             limits = [min(2 * len(source) + 8, longest) for source in sources]
         bans_loops = not (self.profile.is_plain or self.profile.is_foreign)
         writable = self.writable[direction]
-        coverage_penalty = (
-            0.0 if self.profile.is_plain else self.decodings[direction].coverage_penalty
-        )
-        results = self.ensemble.search(
-            sources, limits, beam_size, writable, bans_loops, settled, coverage_penalty
-        )
+        results = self.ensemble.search(sources, limits, beam_size, writable, bans_loops, settled)
 
         found = [(i, hypothesis) for i, each in enumerate(results) for hypothesis in each]
         to_align = [

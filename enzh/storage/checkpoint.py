@@ -33,7 +33,6 @@ class Decoding(NamedTuple):
 
     length_penalty: float = 1.0
     segment_tokens: int = 25  # a longer sentence is translated clause by clause
-    coverage_penalty: float = 0.0  # not fitted, but inherited
 
 
 @dataclass(frozen=True)

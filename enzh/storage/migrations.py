@@ -33,6 +33,8 @@ def from_format_3(content: Content) -> None:
         run["parent"] = hashlib.sha256(ascii(path).encode()).hexdigest()[:16]
     content["run"] = {"code": "", "parent": "", "device": "", "precision": ""} | run | flags
     content["profile"] = content.pop("lessons")
+    for direction, (length_penalty, segment_tokens, *_) in content["decodings"].items():
+        content["decodings"][direction] = length_penalty, segment_tokens  # and no coverage penalty
     for optimizer in content["training"].get("optimizers", []):
         for state in optimizer["state"].values():
             if "whitener" in state:

@@ -107,7 +107,7 @@ class Log:
         # Indented, so that TensorBoard's Markdown shows the text as it is.
         samples = (f"    {a} -> {b}" for a, b in zip(sources[:3], fit.translations, strict=False))
         self.event(at.step, summary=summary.text(f"valid/samples/{direction}", "\n".join(samples)))
-        length_penalty, segment_tokens, _ = fit.decoding
+        length_penalty, segment_tokens = fit.decoding
         self.say(
             f"step {at.step}, {at.seconds:.0f} s: {direction} valid BLEU {fit.bleu:.2f} "
             f"(length penalty {length_penalty}, segments of {segment_tokens})"

@@ -65,7 +65,6 @@ def fit_decoding(translator: Translator, pairs: list[Pair], direction: Direction
     metric = bleu_metric(references, Scoring.usual(direction.target))
     sources = [pair.side(direction.source) for pair in pairs]
     found: Found = {}
-    coverage_penalty = translator.decodings[direction].coverage_penalty
     best = Fit(Decoding(), -1.0, [])
     for segment_tokens in SEGMENT_TOKENS:
         known = len(found)
@@ -76,8 +75,7 @@ def fit_decoding(translator: Translator, pairs: list[Pair], direction: Direction
         for penalty in LENGTH_PENALTIES:  # it only ranks, so one search serves all
             output = [rank(line, penalty)[0].text for line in lines]
             if (bleu := metric.corpus_score(output, None).score) > needed:
-                decoding = Decoding(penalty, segment_tokens, coverage_penalty)
-                best, needed = Fit(decoding, bleu, output), bleu
+                best, needed = Fit(Decoding(penalty, segment_tokens), bleu, output), bleu
         if best.decoding.segment_tokens < segment_tokens:
             break
     return best

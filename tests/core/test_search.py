@@ -5,7 +5,7 @@ import pytest
 import torch
 from conftest import random_network
 
-from enzh.core.search import ENOUGH_ATTENTION, Hypothesis, Shortlist, beam_search, top_k
+from enzh.core.search import Hypothesis, Shortlist, beam_search, top_k
 from enzh.core.tokens import BOS, EOS, UNK
 from enzh.decoding.candidates import Candidate, rank
 from enzh.decoding.constraints import NO_REPEAT, ban, no_loops
@@ -82,21 +82,6 @@ def test_a_sentence_may_copy_only_from_its_own_source(kind):
         assert [h.tokens for h in alone] == [h.tokens for h in found]
 
 
-def test_a_hypothesis_pays_for_the_attention_that_its_source_tokens_lack(kind):
-    ensemble = Ensemble([random_network(12, **kind)], torch.device("cpu"), torch.float32)
-    shortlist = Writable(list(range(12)), [PAD, BOS, UNK])
-    sources = [[9, 4, 7, 8, 8, 10, 6, 5, 11, 4], [11, 5], [4, 6, 9, 9, 7, 10, 5]]
-    found = ensemble.search(sources, [3, 6, 2], 4, shortlist, False, coverage_penalty=0.7)
-    paid = []
-    for source, hypotheses in zip(sources, found, strict=True):
-        for tokens, score in hypotheses:
-            [attention] = ensemble.align([source], [tokens], layers=slice(-1, None))
-            paid.append(0.7 * (1 - attention.sum(0) / ENOUGH_ATTENTION).clip(min=0).sum())
-            likelihood = forced(ensemble.networks[0], torch.tensor(source), tokens)
-            assert score == pytest.approx(likelihood - paid[-1], abs=1e-3)
-    assert max(paid) > 0.1
-
-
 def test_the_search_takes_a_networks_own_step(kind):
     network = random_network(12, **kind)
 
@@ -109,9 +94,8 @@ def test_the_search_takes_a_networks_own_step(kind):
     network.__class__ = Pointer
     ensemble = Ensemble([network], torch.device("cpu"), torch.float32)
     shortlist = Writable([0, 1, 2, 3, 4, 5], [PAD, BOS, UNK], frozenset(range(6, 12)))
-    for penalty in (0, 0.3):
-        [found] = ensemble.search([[11, 4]], [3], 1, shortlist, False, coverage_penalty=penalty)
-        assert [each.tokens for each in found] == [[11] * 3]
+    [found] = ensemble.search([[11, 4]], [3], 1, shortlist, False)
+    assert [each.tokens for each in found] == [[11] * 3]
 
 
 def candidates(hypotheses):

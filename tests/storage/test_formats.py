@@ -68,6 +68,13 @@ def test_what_an_older_run_kept_in_its_command_and_under_other_names_is_migrated
     assert not Checkpoint.load(FIXTURES / "3-gru" / "run" / "last.pt").run.parent
 
 
+def test_a_stored_coverage_penalty_is_left_out_and_the_fitted_decoding_stays():
+    content = torch.load(FIXTURES / "3-gru" / "run" / "best.pt")
+    content["decodings"] = {"zh-en": (1.6, 50, 0.3)}
+    torch.save(content, "tuned.pt")
+    assert Checkpoint.load(Path("tuned.pt")).decodings == {"zh-en": (1.6, 50)}
+
+
 def test_stored_data_trains_and_is_renewed(stored):
     assert Data.open(Path("data")).pairs("train") == PAIRS
     new, old = (

@@ -113,7 +113,7 @@ def translate(
     translator.check_lengths(texts, direction)
     votes = Counter(translator.direction_of(text, direction) for text in texts or [""])
     chosen = max(translator.decodings, key=votes.__getitem__)
-    length_penalty, segment_tokens, _ = translator.decodings[chosen]
+    length_penalty, segment_tokens = translator.decodings[chosen]
 
     def translate_runs(runs: list[Run]) -> list[str]:
         return [
