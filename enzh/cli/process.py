@@ -11,10 +11,16 @@ from contextlib import contextmanager
 from enzh.errors import UserError, is_out_of_memory
 from enzh.storage.signals import on_stop
 
+# A CPU compiles a bf16 product anew for each shape, and ours seldom recur. Keeping PyTorch's usual
+# 1,024 of them would double the memory, and save no time.
+KERNEL_CACHES = {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "64", "LRU_CACHE_CAPACITY": "64"}
+
 
 @contextmanager
 def loading() -> Iterator[None]:
     """Around the imports. PyTorch takes seconds to load, and Ctrl-C then should just end us."""
+    for name, size in KERNEL_CACHES.items():
+        os.environ.setdefault(name, size)
     gc.disable()  # loading makes little garbage, and looking for it would take a tenth of the time
     with on_stop(signal.SIG_DFL):
         yield
