@@ -17,6 +17,7 @@ USEFUL_PASSES = 60  # over the data; more mostly learn it by heart
 SHORT_RUN_TOKENS = 1.2e6  # a longer run gets a larger network and lower learning rates
 GRU_BELOW = 2e7  # tokens: a Transformer should gain more from longer runs
 FEW_TOKENS = 200_000  # of a corpus that leaves much of a trained model's vocabulary unused
+LARGE_PARENT = 10**7  # parameters: a network such as the included one, which has much to forget
 FROZEN_LAYERS = 6  # of a public encoder
 FROZEN_COST = 2.5  # of the first epoch, which computes their output, in later epochs
 MAX_PARAMETERS = 10**9
@@ -64,6 +65,7 @@ class Workload(NamedTuple):
     is_trained: bool = False  # whether the run starts from a trained model
     is_cpu: bool = True
     first_epoch_cost: float = 1  # in later epochs
+    parent_parameters: int = 0
 
 
 def expected_speed(device: torch.device, dtype: torch.dtype) -> float:
@@ -116,8 +118,10 @@ def learning_rate_rule(flags: Flags, work: Workload, tokens: float, passes: floa
     """A longer run does better with larger batches and lower learning rates."""
     adamw_scale = muon_scale = min(1, (SHORT_RUN_TOKENS / tokens) ** 0.15)
     if work.is_trained:  # high learning rates would wipe out what it knows
-        adamw_scale *= min(0.3, 6 / passes)
-        muon_scale *= min(0.3, 2 / passes)
+        is_guarded = work.epoch_tokens < FEW_TOKENS  # by the KL penalty
+        most = 0.3 if is_guarded or work.parent_parameters < LARGE_PARENT else 0.075
+        adamw_scale *= min(most, 6 / passes)
+        muon_scale *= min(most, 2 / passes)
     adamw_rate = 0.003 if flags["optimizer"] == "adamw" else 0.008
     chosen: Flags = {
         "batch_tokens": batch_tokens(tokens),

@@ -49,12 +49,15 @@ class Setup:
 
     def __str__(self) -> str:
         network = self.checkpoint.network
-        size = sum(each.numel() for each in network.parameters())
         flags = as_flags(self.checkpoint.run.settings, leave_out=network.unused_settings)
         return (
             f"{len(self.examples):,} examples ({self.examples.too_long} too long), "
-            f"{size:,} parameters, by the rule for a {network.family}\n{flags}"
+            f"{count_parameters(network):,} parameters, by the rule for a {network.family}\n{flags}"
         )
+
+
+def count_parameters(network: Network) -> int:
+    return sum(each.numel() for each in network.parameters())
 
 
 def shape_of(network: Network) -> Flags:
@@ -117,6 +120,7 @@ def new_run(
         is_trained=bool(parent),
         is_cpu=device.type == "cpu",
         first_epoch_cost=FROZEN_COST if encoder else 1,
+        parent_parameters=count_parameters(parent.network) if parent else 0,
     )
     settings, config = choose_settings(
         flags | {"tokenizer": vocabulary.kind}, work, len(vocabulary)

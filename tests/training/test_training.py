@@ -31,11 +31,13 @@ from enzh.core.tokens import BOS, EOS, TAGS
 from enzh.data.dataset import Data
 from enzh.model import PAD
 from enzh.storage.checkpoint import Checkpoint, Decoding
+from enzh.storage.models import PRETRAINED, find_model
 from enzh.storage.run_folder import read_curves
 from enzh.text.languages import Direction, Pair
 from enzh.text.profile import TextProfile
 from enzh.training import defaults
 from enzh.training import examples as tokenizing
+from enzh.training.initialize import new_run
 from enzh.training.settings import PRESETS
 from enzh.training.validation import Fit, valid_sample, validation_count
 
@@ -433,6 +435,17 @@ def test_fine_tuning_on_more_pairs_takes_larger_steps_and_at_last_decays():
     some, many = (choose_settings({"minutes": 2}, size, 6000, 6e5, True) for size in (9e4, 9e5))
     assert (some.learning_rate, many.learning_rate) == (0.0024, 0.0024)
     assert (some.weight_decay, many.weight_decay) == (0, 0.15)
+
+
+def test_a_large_parent_takes_smaller_steps_on_a_large_corpus(data, bilingual, monkeypatch):
+    def rates(parent):
+        run = new_run(Data.open(data), {"steps": 2}, parent, torch.device("cpu"), "fp32")
+        return run.settings.learning_rate, run.settings.muon_learning_rate
+
+    small = find_model(bilingual)
+    assert rates(PRETRAINED) == rates(small) == (0.0024, 0.0045)
+    monkeypatch.setattr(defaults, "FEW_TOKENS", 0)
+    assert (rates(PRETRAINED), rates(small)) == ((0.0006, 0.0011), (0.0024, 0.0045))
 
 
 def test_noise_spoils_sources_and_never_targets(data):
