@@ -19,7 +19,7 @@ KERNEL_CACHES = {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "64", "LRU_CACHE_CAPACITY": 
 @contextmanager
 def loading() -> Iterator[None]:
     """Around the imports. PyTorch takes seconds to load, and Ctrl-C then should just end us."""
-    for name, size in KERNEL_CACHES.items():
+    for name, size in KERNEL_CACHES.items():  # PyTorch reads them only once
         os.environ.setdefault(name, size)
     gc.disable()  # loading makes little garbage, and looking for it would take a tenth of the time
     with on_stop(signal.SIG_DFL):

@@ -62,10 +62,17 @@ class Workload(NamedTuple):
     epoch_tokens: int
     examples: int
     speed: float  # target tokens a minute
-    is_trained: bool = False  # whether the run starts from a trained model
+    parent_parameters: int = 0  # of the trained model that the run starts from, if any
     is_cpu: bool = True
     first_epoch_cost: float = 1  # in later epochs
-    parent_parameters: int = 0
+
+    @property
+    def is_trained(self) -> bool:
+        return self.parent_parameters > 0
+
+    @property
+    def has_few_tokens(self) -> bool:
+        return self.epoch_tokens < FEW_TOKENS
 
 
 def expected_speed(device: torch.device, dtype: torch.dtype) -> float:
@@ -118,8 +125,8 @@ def learning_rate_rule(flags: Flags, work: Workload, tokens: float, passes: floa
     """A longer run does better with larger batches and lower learning rates."""
     adamw_scale = muon_scale = min(1, (SHORT_RUN_TOKENS / tokens) ** 0.15)
     if work.is_trained:  # high learning rates would wipe out what it knows
-        is_guarded = work.epoch_tokens < FEW_TOKENS  # by the KL penalty
-        most = 0.3 if is_guarded or work.parent_parameters < LARGE_PARENT else 0.075
+        # With few tokens, `rule` guards against forgetting in other ways.
+        most = 0.3 if work.has_few_tokens or work.parent_parameters < LARGE_PARENT else 0.075
         adamw_scale *= min(most, 6 / passes)
         muon_scale *= min(most, 2 / passes)
     adamw_rate = 0.003 if flags["optimizer"] == "adamw" else 0.008
@@ -149,7 +156,7 @@ def rule(flags: Flags, work: Workload) -> Flags:
     if flags.get("encoder"):  # its embeddings are good already, also of words that the pairs lack
         chosen["learning_rate"] = round(chosen["learning_rate"] / 4, 4)
         chosen |= {"adam_epsilon": 1e-4, "weight_decay": 0.05, "bias": True}
-    if work.is_trained and work.epoch_tokens < FEW_TOKENS:
+    if work.is_trained and work.has_few_tokens:
         # Keep the unused tokens as they are. Decay would shrink them; and the softmax pushes each
         # down a little, of which Adam would make full steps.
         chosen |= {"weight_decay": 0.0, "adam_epsilon": 1e-3, "sampled_softmax": 0}

@@ -117,10 +117,9 @@ def new_run(
         examples.count_tokens(),
         len(examples),
         speed,
-        is_trained=bool(parent),
+        parent_parameters=count_parameters(parent.network) if parent else 0,
         is_cpu=device.type == "cpu",
         first_epoch_cost=FROZEN_COST if encoder else 1,
-        parent_parameters=count_parameters(parent.network) if parent else 0,
     )
     settings, config = choose_settings(
         flags | {"tokenizer": vocabulary.kind}, work, len(vocabulary)

@@ -306,11 +306,11 @@ def test_defaults_grow_with_the_run_and_yield_to_flags():
 
 
 def test_only_a_network_that_knows_nothing_starts_with_the_short_pairs():
-    def curriculum(flags, is_trained=False):
-        return choose_settings(flags, 5_000_000, 200_000, 600_000, is_trained).curriculum
+    def curriculum(flags, parent_parameters=0):
+        return choose_settings(flags, 5_000_000, 200_000, 600_000, parent_parameters).curriculum
 
     assert curriculum({}) == "short_first"
-    assert curriculum({}, is_trained=True) == curriculum({"encoder": "name"}) == "none"
+    assert curriculum({}, parent_parameters=10**6) == curriculum({"encoder": "name"}) == "none"
     assert curriculum(PRESETS["classic-gru"]) == "none"
 
 
@@ -425,14 +425,14 @@ def test_the_recorded_command_repeats_the_run(data):
 
 
 def test_a_run_from_a_trained_model_takes_smaller_steps():
-    fresh, tuned = (choose_settings({"minutes": 2}, 9000, 600, 6e5, each) for each in (False, True))
+    fresh, tuned = (choose_settings({"minutes": 2}, 9000, 600, 6e5, each) for each in (0, 10**6))
     assert tuned.muon_learning_rate < fresh.muon_learning_rate / 10
     assert fresh.learning_rate / 20 < tuned.learning_rate < fresh.learning_rate / 5
     assert (fresh.weight_decay, tuned.weight_decay) == (0.15, 0)
 
 
 def test_fine_tuning_on_more_pairs_takes_larger_steps_and_at_last_decays():
-    some, many = (choose_settings({"minutes": 2}, size, 6000, 6e5, True) for size in (9e4, 9e5))
+    some, many = (choose_settings({"minutes": 2}, size, 6000, 6e5, 10**6) for size in (9e4, 9e5))
     assert (some.learning_rate, many.learning_rate) == (0.0024, 0.0024)
     assert (some.weight_decay, many.weight_decay) == (0, 0.15)
 
