@@ -354,7 +354,8 @@ def test_a_slow_first_epoch_leaves_fewer_tokens_in_the_minutes():
 
 
 def test_the_warm_up_fits_in_a_short_run():
-    steps = [choose_settings({"steps": n}, 9e4, 600, 6e5, True).warmup_steps for n in (5, 300, 999)]
+    work = 9e4, 600, 6e5, 10**6
+    steps = [choose_settings({"steps": n}, *work).warmup_steps for n in (5, 300, 999)]
     assert steps == [0, 10, 30]
     assert choose_settings({"minutes": 0.05}, 9000, 600, 4e5).warmup_steps < 10
 
