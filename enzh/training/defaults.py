@@ -160,7 +160,8 @@ def rule(flags: Flags, work: Workload) -> Flags:
         # Keep the unused tokens as they are. Decay would shrink them; and the softmax pushes each
         # down a little, of which Adam would make full steps.
         chosen |= {"weight_decay": 0.0, "adam_epsilon": 1e-3, "sampled_softmax": 0}
-        chosen |= {"rehearsal": 4.0, "dropout": min(0.1, chosen["dropout"])}
+        # The KL penalty would take dropout's noise for a move away from the parent.
+        chosen |= {"rehearsal": 4.0, "dropout": 0.0}
     return chosen
 
 

@@ -1,5 +1,6 @@
 """Fine-tuning that keeps what the parent knows."""
 
+import csv
 import shutil
 import signal
 from pathlib import Path
@@ -35,6 +36,12 @@ def test_it_forgets_less_and_still_learns(bilingual, data, mine):
     assert before - score(firm, old) < (before - score(free, old)) / 3
     assert score(firm, new) > score(bilingual, new) / 2
     assert not Checkpoint.load(firm / "best.pt").training
+
+
+def test_a_network_that_has_not_moved_pays_no_penalty(bilingual, mine):
+    run = enzh.train(mine, "run", init_from=bilingual, steps=1, device="cpu", precision="fp32")
+    first_step = next(csv.DictReader((run / "curves.csv").read_text("utf-8").splitlines()))
+    assert float(first_step["rehearsal_loss"]) == pytest.approx(0, abs=1e-4)
 
 
 def test_a_run_resumes_exactly_without_its_parent(bilingual, mine, monkeypatch):
