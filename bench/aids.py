@@ -3,6 +3,8 @@
 import argparse
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from statistics import mean
@@ -16,6 +18,7 @@ from enzh import Translator
 from enzh.evaluation.metrics import Scoring, bleu_metric
 from enzh.text.checks import numbers_in
 from enzh.text.languages import Direction, Pair
+from enzh.text.restore import restore
 from recipe.sources import valid_sets
 
 # Not enzh's reader, so that a number which that skips is counted too.
@@ -55,6 +58,16 @@ def bleu(output: Output, pairs: list[Pair], language: str) -> float:
     return metric.corpus_score([output[pair] for pair in pairs], None).score
 
 
+@contextmanager
+def without_second_try() -> Iterator[None]:
+    """Hide nothing, and add no lost value at the end, where it would count as having arrived."""
+    with (
+        patch("enzh.decoding.translator.with_placeholders", lambda segment, _: segment),
+        patch("enzh.decoding.candidates.restore", lambda *given: restore(*given[:3])),
+    ):
+        yield
+
+
 def outputs(model: str, pairs: list[Pair], direction: Direction) -> dict[str, Output]:
     """Translate with every aid, and without each."""
 
@@ -63,7 +76,7 @@ def outputs(model: str, pairs: list[Pair], direction: Direction) -> dict[str, Ou
         return dict(zip(pairs, translator.translate(sources, direction), strict=True))
 
     found = {"nothing": output_of(Translator.load(model, precision="fp32"))}
-    with patch("enzh.decoding.translator.with_placeholders", lambda segment, _: segment):
+    with without_second_try():
         found["the second try"] = output_of(Translator.load(model, precision="fp32"))
     found["the dictionary"] = output_of(Translator.load(model, precision="fp32", dictionary=False))
     found["all (`--plain`)"] = output_of(Translator.load(model, precision="fp32", plain=True))
