@@ -118,7 +118,9 @@ SPOKEN_TIME = (
 HAN_START = rf"{START}(?<![{NUMERALS}点周])(?<!星期)(?<!礼拜)(?<!分之)"
 # After a number, these change its value: 十几, 四个半, 八折, 三成, 一百兆.
 HAN_END = rf"(?![{NUMERALS}\d点折成兆]|[.,:/]\d|[多余来][万亿]|个?半|分之)"
-HAN_SIGN = rf"(?P<sign>{MINUS}|零下)?"
+# Between two numbers whose units end alike, a dash is no sign: 3天-5天, 800元-2万元.
+RANGE_DASH = rf"(?:(?<=\d.)|(?<=\d..))(?<=(?P<end>[{HAN}])).[\d.,]{{1,20}}.?(?P=end)"
+HAN_SIGN = rf"(?P<sign>(?!{RANGE_DASH}){MINUS}|零下)?"
 HAN_UNIT = (  # 块 is money or a piece. A digit after a unit may be tenths, as in 一米八.
     rf"(?: ?(?!块[^钱，。！？])(?P<unit>{UNIT['zh']})"
     rf"(?![A-Za-z/半]|(?<=[块元米度])[\d{HAN_DIGITS}])"
