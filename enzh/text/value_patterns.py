@@ -27,7 +27,7 @@ from enzh.text.units import SYMBOL, UNIT
 
 START = r"(?<!\w)(?<!\d[.,:/])(?<![a-z]-)"  # not inside a word or a number
 END = r"(?!\w|[.,:/]\d)"
-MINUS = r"(?<![\w%°)\]\-–.,])(?<!\d )[-−–]"  # and not a dash between two things
+MINUS = r"(?<![\w%°)\]\-–.,百千万亿])(?<!\d )[-−–]"  # and not a dash between two things
 TO = r" ?(?:[-–—~～到至]|to|through) ?"
 NUMERALS = f"〇两十百千万亿几数{HAN_DIGITS}"
 ANY_NUMBER = rf"[\d.{NUMERALS}]{{1,20}}"
