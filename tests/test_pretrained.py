@@ -59,7 +59,7 @@ def test_other_spellings_get_the_same_translation(translator, spellings):
 
 @pytest.mark.parametrize(
     ("direction", "spoil", "floor"),
-    [("en-zh", str, 28), ("en-zh", str.lower, 28), ("en-zh", str.upper, 21), ("zh-en", str, 19)],
+    [("en-zh", str, 29), ("en-zh", str.lower, 29), ("en-zh", str.upper, 22), ("zh-en", str, 20)],
 )
 def test_its_bleu_on_the_bundled_valid_pairs(translator, direction, spoil, floor):
     [valid] = read_sources([BUNDLED_CORPUS / "valid.tsv"])
